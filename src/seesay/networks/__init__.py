@@ -1,0 +1,1 @@
+"""PyTorch definitions. Import these only when they are needed."""
