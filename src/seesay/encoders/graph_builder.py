@@ -1,0 +1,81 @@
+"""Assembling an ONNX graph whose linear layers run in fp32 or in rotated int8."""
+
+from typing import Any
+
+import numpy as np
+from onnx import ModelProto, helper, numpy_helper
+from scipy.linalg import hadamard
+
+Layer = tuple[np.ndarray, np.ndarray]  # weight (outputs x inputs) and bias
+
+_BLOCK = 64
+_SIGNS = np.random.RandomState(0).choice([-1, 1], (_BLOCK, 1))  # RandomState's stream is frozen.
+_ROTATION = (_SIGNS * hadamard(_BLOCK) / np.sqrt(_BLOCK)).astype(np.float32)
+_CONTRIBUTED = {"MatMulIntegerToFloat", "MultiHeadAttention"}
+
+
+class GraphBuilder:
+    """`weight_bits` is 8, or 7 where full-range products would saturate, or None for fp32."""
+
+    def __init__(self, weight_bits: int | None) -> None:
+        self._weight_bits = weight_bits
+        opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
+        empty = helper.make_graph([], "tower", [], [])
+        self._model = helper.make_model(empty, opset_imports=opsets, ir_version=10)
+        self._graph = self._model.graph
+
+    def input(self, element_type: int, shape: list[int | str]) -> str:
+        self._graph.input.append(helper.make_tensor_value_info("input", element_type, shape))
+        return "input"
+
+    def finish(self, output: str, element_type: int) -> ModelProto:
+        self._graph.output.append(helper.make_tensor_value_info(output, element_type, None))
+        return self._model
+
+    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
+        """Add a node. A string names an earlier value; any other input becomes a constant."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"{kind}_{len(self._graph.node)}"
+        domain = "com.microsoft" if kind in _CONTRIBUTED else ""
+        self._graph.node.append(
+            helper.make_node(kind, names, [output], domain=domain, **attributes)
+        )
+        return output
+
+    def linear(self, rows: str, *layers: Layer) -> list[str]:
+        """Apply each layer to the same 2-D input.
+
+        Plain int8 fails on SigLIP2, because a few activations are hundreds of times the rest. An
+        orthogonal rotation of the inputs and weights leaves their product as it was but spreads
+        those outliers evenly. Each row has its own scale, so none depends on its neighbours.
+        """
+        if self._weight_bits is None:
+            return [self.op("Gemm", rows, weight, bias, transB=1) for weight, bias in layers]
+        width = layers[0][0].shape[1]
+        blocks = self.op("MatMul", self.op("Reshape", rows, [-1, _BLOCK]), _ROTATION)
+        rotated = self.op("Reshape", blocks, [-1, width])
+        peak = self.op("ReduceMax", self.op("Abs", rotated), [1])  # rows x 1
+        step = self.op("Mul", self.op("Max", peak, np.float32(1e-12)), np.float32(1 / 127))
+        one, middle = np.float32(1), np.uint8(128)
+        levels = self.op("QuantizeLinear", self.op("Div", rotated, step), one, middle)
+        outputs = []
+        for weight, bias in layers:
+            weight_levels, weight_steps = _quantise(weight, self._weight_bits)
+            product = self.op(
+                "MatMulIntegerToFloat", levels, weight_levels, one, weight_steps, middle
+            )
+            outputs.append(self.op("Add", self.op("Mul", product, step), bias))
+        return outputs
+
+    def _constant(self, value: Any) -> str:
+        name = f"constant_{len(self._graph.initializer)}"
+        array = np.asarray(value, np.int64 if isinstance(value, int | list) else None)
+        self._graph.initializer.append(numpy_helper.from_array(array, name))
+        return name
+
+
+def _quantise(weight: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rotated weight as inputs x outputs integers, and the step of each output."""
+    rotated = (weight.reshape(-1, _BLOCK) @ _ROTATION).reshape(weight.shape)
+    steps = np.abs(rotated).max(axis=1).clip(1e-12) / (2 ** (bits - 1) - 1)
+    return np.rint(rotated / steps[:, None]).astype(np.int8).T, steps
