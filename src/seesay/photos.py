@@ -2,6 +2,7 @@
 
 import io
 import os
+import struct
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,17 @@ register_heif_opener(thumbnails=False)
 # Pillow has one limit for the whole process, and its default refuses a 200-megapixel phone photo.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+class PhotoError(InputError):
+    """A photo that cannot be decoded."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(name, problem)
+        self.name, self.problem = name, problem
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.problem}"
 
 
 @dataclass(frozen=True)
@@ -64,18 +76,33 @@ def open_photo(photo: Photo | PhotoFile, *, at_least: int | None = None) -> Imag
     if isinstance(file, Image.Image):
         return file
     if not file.content:
-        raise InputError(f"{file.name} is empty")
+        raise PhotoError(file.name, "is empty")
     try:
         image = Image.open(io.BytesIO(file.content), formats=_FORMATS)
     except UnidentifiedImageError as error:
         is_markup = file.content[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
         cause = "it holds HTML, SVG or other markup" if is_markup else "unknown format, or damaged"
-        raise InputError(f"{file.name} is not a photo: {cause}") from error
+        raise PhotoError(file.name, f"is not a photo: {cause}") from error
     except Image.DecompressionBombError as error:
         raise _too_large(file.name) from error
     except Exception as error:
         raise _damaged(file.name, error) from error
+    # libheif fills the missing tiles of a phone's photo with black, and reports nothing.
+    if image.format == "HEIF" and _ends_inside_a_box(file.content):
+        raise PhotoError(file.name, "is cut off")
     return _decode(image, file.name, at_least)
+
+
+def _ends_inside_a_box(content: bytes) -> bool:
+    """Whether a HEIF file is shorter than its media data box says (ISO/IEC 14496-12, 4.2)."""
+    start = 0
+    while start + 16 <= len(content):
+        size, kind, large_size = struct.unpack_from(">I4sQ", content, start)
+        end = start + (large_size if size == 1 else size)
+        if end > len(content) or end < start + 8:
+            return kind == b"mdat" and end > len(content)
+        start = end
+    return False
 
 
 def _read(path: str) -> PhotoFile:
@@ -94,12 +121,12 @@ def _read(path: str) -> PhotoFile:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
 
 
-def _too_large(name: str) -> InputError:
-    return InputError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels")
+def _too_large(name: str) -> PhotoError:
+    return PhotoError(name, f"is over the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
-def _damaged(name: str, error: Exception) -> InputError:
-    return InputError(f"{name} is cut off or damaged: {' '.join(str(error).split())}")
+def _damaged(name: str, error: Exception) -> PhotoError:
+    return PhotoError(name, f"is cut off or damaged: {' '.join(str(error).split())}")
 
 
 def _decode(image: Image.Image, name: str, at_least: int | None = None) -> Image.Image:
@@ -107,7 +134,7 @@ def _decode(image: Image.Image, name: str, at_least: int | None = None) -> Image
     if image.width * image.height > MAX_PIXELS:
         raise _too_large(name)
     if 0 in stored:
-        raise InputError(f"{name} has no pixels")
+        raise PhotoError(name, "has no pixels")
     try:
         if at_least:
             image.draft(None, (at_least, at_least))

@@ -23,10 +23,10 @@ def blank_out_controls(text: str) -> str:
 
 
 def normalise(text: str) -> str:
-    """One spelling for texts that differ only in letter case, spacing or control tokens."""
+    """One spelling for texts that differ only in case, spacing, control tokens or a last stop."""
     text = unicodedata.normalize("NFKC", blank_out_controls(text)).casefold()
     spaced = " ".join(text.translate(_PLAIN_QUOTES).split())
-    return re.sub(r" (?=[.,;:!?)])|(?<=\() ", "", spaced)
+    return re.sub(r" (?=[.,;:!?)])|(?<=\() ", "", spaced).rstrip(".!")
 
 
 class Tokenizer:
@@ -45,8 +45,3 @@ class Tokenizer:
             tokens = [*self._pieces.encode(text)[:MAX_TOKENS], _END]
             row[: len(tokens)] = tokens
         return ids
-
-    def whole_words(self) -> list[str]:
-        """The lower-case Latin words that are a single token, commonest first."""
-        pieces = self._pieces.id_to_piece(list(range(len(self._pieces))))
-        return [piece[1:] for piece in pieces if re.fullmatch("▁[a-z]+", piece)]

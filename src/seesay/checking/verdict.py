@@ -1,0 +1,75 @@
+"""What a check returns."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from seesay.checking.heatmaps import to_heat
+from seesay.errors import InputError
+
+Label = Literal["supported", "unclear", "contradicted"]
+LABELS: tuple[Label, ...] = get_args(Label)
+
+
+@dataclass(frozen=True)
+class Word:
+    """`start` and `end` index the checked text. `support` runs from 0, contradicted, to 1."""
+
+    text: str
+    start: int
+    end: int
+    support: float
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One sentence of the text, or one part of a very long sentence, judged alone."""
+
+    text: str
+    start: int
+    end: int
+    label: Label
+    probabilities: dict[str, float]
+    vector: np.ndarray = field(repr=False, compare=False)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a text is true of a photo, why not, and where the model looked."""
+
+    text: str
+    label: Label
+    probabilities: dict[str, float]
+    words: list[Word] = field(repr=False)
+    claims: list[Claim] = field(repr=False)
+    suspect: Word | None
+    photo_size: tuple[int, int] = field(repr=False)
+    photo_vector: np.ndarray = field(repr=False, compare=False)
+    alignment: np.ndarray = field(repr=False, compare=False)  # words x rows x columns
+
+    def heatmap(self, word: Word | str, *, size: tuple[int, int] | None = None) -> np.ndarray:
+        """Where the word was looked for, from 0 to 1, as height x width over the upright photo.
+
+        `word` is one of `words`, or its text. `size` is a width and height other than the photo's.
+        """
+        for row, candidate in zip(self.alignment, self.words, strict=True):
+            if candidate == word or candidate.text.casefold() == str(word).casefold():
+                return to_heat(row, size or self.photo_size)
+        raise InputError(f"{word!r} is not a word of this verdict's text")
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON, without the vectors and heatmaps."""
+        shown = ("text", "start", "end", "label", "probabilities")
+        return {
+            "text": self.text,
+            "label": self.label,
+            "probabilities": self.probabilities,
+            "suspect": asdict(self.suspect) if self.suspect else None,
+            "words": [asdict(word) for word in self.words],
+            "claims": [{name: getattr(claim, name) for name in shown} for claim in self.claims],
+        }

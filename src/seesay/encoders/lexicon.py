@@ -1,0 +1,39 @@
+"""Common words' vectors, shipped so that a sentence costs one pass of the text tower, not ten."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from seesay.files import replacing
+
+SHIPPED = Path(__file__).with_name("lexicon.safetensors")
+
+
+class Lexicon:
+    def __init__(self, path: Path = SHIPPED) -> None:
+        self._tensors = load_file(path)
+        words = self._tensors["words"].tobytes().decode().split("\n")
+        self._rows = {word: row for row, word in enumerate(words)}
+
+    def get(self, word: str) -> np.ndarray | None:
+        row = self._rows.get(word)
+        if row is None:
+            return None
+        return self._tensors["mean"] + self._tensors["levels"][row] * self._tensors["steps"][row]
+
+
+def save_lexicon(path: Path, words: Sequence[str], vectors: np.ndarray) -> None:
+    """Words' vectors are mostly their shared mean, so the rest fits in a byte a number."""
+    mean = vectors.mean(axis=0, dtype=np.float32)
+    offsets = vectors - mean
+    steps = np.abs(offsets).max(axis=1) / 127
+    tensors = {
+        "words": np.frombuffer("\n".join(words).encode(), np.uint8),
+        "mean": mean,
+        "steps": steps,
+        "levels": np.rint(offsets / steps[:, None]).astype(np.int8),
+    }
+    with replacing(path) as partial:
+        save_file(tensors, partial)

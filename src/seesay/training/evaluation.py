@@ -1,0 +1,94 @@
+"""Scoring a checker on labelled pairs, beside the scores that it gets without the right photo."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+
+from seesay.checking import LABELS, Checker, Verdict
+from seesay.datasets.labelled import LabelledPair
+from seesay.encoders.siglip import prepare
+
+_BINS = 15
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Shares are from 0 to 1. `confusion[true][predicted]` counts rows."""
+
+    rows: int
+    photos: int
+    accuracy: float
+    interval: tuple[float, float]
+    no_photo_accuracy: float
+    swapped_photo_accuracy: float | None
+    calibration_error: float
+    confusion: dict[str, dict[str, int]]
+
+
+def evaluate(checker: Checker, pairs: Sequence[LabelledPair]) -> Evaluation:
+    """If no row is labelled unclear the labels are true or false, and unclear counts as false."""
+    photos = sorted({pair.photo for pair in pairs})
+    # Neighbours by name are often alike, as frames of one film are, so the swap is at random.
+    ring = [photos[index] for index in np.random.default_rng(0).permutation(len(photos))]
+    swapped = dict(zip(ring, ring[1:] + ring[:1], strict=True))
+    blank = prepare(np.full((8, 8), 128, np.uint8))
+    # A sentence's three checks come together, and in the ring's order, so each is encoded once.
+    place = {photo: index for index, photo in enumerate(ring)}
+    pairs = sorted(pairs, key=lambda pair: place[pair.photo])
+    questions = [(photo, p.text) for p in pairs for photo in (p.photo, blank, swapped[p.photo])]
+    console = Console(stderr=True)
+    verdicts = track(
+        checker.check_many(questions),
+        "Checking",
+        total=len(questions),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    probabilities = probabilities_of(verdicts).reshape(len(pairs), 3, len(LABELS))
+
+    truth = np.array([LABELS.index(pair.label) for pair in pairs])  # type: ignore[arg-type]
+    if LABELS.index("unclear") not in truth:
+        probabilities = probabilities @ np.array([[1, 0, 0], [0, 0, 1], [0, 0, 1]])
+    predicted = probabilities.argmax(axis=-1)
+    right, right_blind, right_swapped = (predicted == truth[:, None]).T
+    return Evaluation(
+        rows=len(pairs),
+        photos=len(photos),
+        accuracy=float(right.mean()),
+        interval=interval_by_group(right, [place[pair.photo] for pair in pairs]),
+        no_photo_accuracy=float(right_blind.mean()),
+        swapped_photo_accuracy=float(right_swapped.mean()) if len(photos) > 1 else None,
+        calibration_error=calibration_error(probabilities[:, 0], truth),
+        confusion={
+            true: {
+                said: int(np.sum(predicted[truth == i, 0] == j)) for j, said in enumerate(LABELS)
+            }
+            for i, true in enumerate(LABELS)
+        },
+    )
+
+
+def probabilities_of(verdicts: Iterable[Verdict]) -> np.ndarray:
+    return np.array([[verdict.probabilities[label] for label in LABELS] for verdict in verdicts])
+
+
+def calibration_error(probabilities: np.ndarray, truth: np.ndarray) -> float:
+    """The mean gap between confidence and accuracy, over 15 equal bins of confidence."""
+    confidence = probabilities.max(axis=1)
+    gaps = confidence - (probabilities.argmax(axis=1) == truth)
+    bins = np.minimum(confidence * _BINS, _BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, gaps)).sum() / len(truth))
+
+
+def interval_by_group(values: np.ndarray, groups: Sequence[int]) -> tuple[float, float]:
+    """A 95% interval for the mean. Rows of one photo err together, so photos are resampled."""
+    sums, counts = np.bincount(groups, values), np.bincount(groups)
+    random = np.random.default_rng(0)
+    draws = (random.integers(len(sums), size=len(sums)) for _ in range(_RESAMPLES))
+    low, high = np.percentile([sums[d].sum() / counts[d].sum() for d in draws], [2.5, 97.5])
+    return float(low), float(high)
