@@ -1,8 +1,9 @@
 """JSON and JSON Lines as a stream of records."""
 
 import json
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
@@ -45,7 +46,9 @@ def find_shape(path: Path) -> Shape:
         return Shape("array")
     if not start or path.suffix.lower() != ".json":
         return Shape("lines")
-    members = outline(path)
+    members = _outline(path)
+    if all(re.search(r"\.\w{3,4}$", key) for key in members):  # file names
+        return Shape("mapping")
     tables = [key for key, kind in members.items() if kind == "records"]
     if len(tables) > 1:
         raise InputError(f"{path} holds several tables ({', '.join(tables)}): save one of them")
@@ -54,7 +57,19 @@ def find_shape(path: Path) -> Shape:
     return Shape("columns" if set(members.values()) <= {"list", "object"} else "mapping")
 
 
-def outline(path: Path) -> dict[str, str]:
+def has_members(path: Path, keys: tuple[str, ...]) -> bool:
+    """Whether the file is one object with all of `keys`."""
+    lacking = set(keys)
+    with suppress(InputError), _events(path) as events:
+        for depth, event, value in events:
+            if depth == 1 and event == "map_key":
+                lacking.discard(value)
+            if not lacking or (depth == 1 and event in ("start_array", "end_map")):
+                break
+    return not lacking
+
+
+def _outline(path: Path) -> dict[str, str]:
     """Each top-level member of a JSON object, as records, list, object or value."""
     members: dict[str, str] = {}
     key = ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from seesay.datasets.tables import delimited, json_records, parquet, workbook
 from seesay.datasets.tables.cells import Row, cell_text, is_number, plain_name
@@ -35,7 +35,8 @@ class Table:
     sheet: str | None = None
     separator: str | None = None
     shape: json_records.Shape | None = None
-    header_number: int = 0
+    top: int = 0  # the number of the first row, in a format that can have a title above it
+    positions: Sequence[Any] = ()  # each column's index or key in the file's own records
 
     def __str__(self) -> str:
         return f"{self.path} (sheet {self.sheet})" if self.sheet else str(self.path)
@@ -164,7 +165,7 @@ def _json_table(path: Path, known: Collection[str], header: bool | None) -> Tabl
                 yield Row(number, [cell_text(value.get(key)) for key in keys])
 
     if keys:
-        table = Table(path, [cell_text(key) for key in keys], True, read_objects)
+        table = Table(path, [cell_text(key) for key in keys], True, read_objects, positions=keys)
     else:
         table = _grid_table(path, read_arrays, known, header)
     table.shape = shape
@@ -206,7 +207,7 @@ def _grid_table(
             cells += [""] * (width - len(cells))
             yield Row(number, [cells[index] for index in used], problem)
 
-    return Table(path, columns, has_header, read, header_number=first.number * has_header)
+    return Table(path, columns, has_header, read, top=first.number, positions=used)
 
 
 def _find_top(sample: list[Row], known: Collection[str], header: bool | None) -> tuple[int, bool]:

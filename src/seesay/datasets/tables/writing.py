@@ -31,9 +31,10 @@ def write_csv(
     rows: Iterable[Sequence[Any]],
     *,
     separator: str = ",",
+    encoding: str = "utf-8",
 ) -> None:
-    """Write atomically, as UTF-8. None is an empty cell."""
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    """Write atomically. None is an empty cell."""
+    with replacing(path) as partial, partial.open("w", encoding=encoding, newline="") as file:
         writer = csv.writer(file, delimiter=separator)
         writer.writerow(map(spreadsheet_safe, header))
         writer.writerows(map(spreadsheet_safe, row) for row in rows)

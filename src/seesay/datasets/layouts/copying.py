@@ -1,0 +1,69 @@
+"""The new data set that a layout writes its kept rows into."""
+
+import hashlib
+import shutil
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from seesay.datasets.layouts.pair import Pair, suffix_of
+from seesay.errors import InputError
+from seesay.photos import PHOTO_SUFFIXES
+
+DROPPED_LIST = "seesay-dropped.csv"
+
+
+@dataclass
+class Copy:
+    """`dropped` holds (source, place); `decoded`, the paths that proved to be photos."""
+
+    root: Path
+    folder: Path
+    dropped: Container[tuple[str, str]]
+    decoded: Container[str]
+
+    def keeps(self, pair: Pair) -> bool:
+        return (pair.source, pair.place) not in self.dropped
+
+    def target(self, relative: str | Path) -> Path:
+        if Path(relative).anchor or ".." in Path(relative).parts:
+            raise InputError(f"{relative} would lie outside the export")
+        path = self.folder / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def add_file(self, path: Path, relative: str | Path | None = None) -> None:
+        target = self.target(relative or path.relative_to(self.root))
+        if not target.exists():
+            shutil.copyfile(path, target)
+
+    def add_photo(self, pair: Pair) -> str | None:
+        """Copy a photo's file; return its path within the copy, or None if there is no such file.
+
+        A table can name any file on the machine, and only photos are passed on.
+        """
+        if pair.photo is None or pair.photo.kind != "file":
+            return None
+        path = Path(pair.photo.path)
+        if suffix_of(path.name) not in PHOTO_SUFFIXES and pair.photo.path not in self.decoded:
+            return None
+        if path.is_relative_to(self.root):
+            relative = path.relative_to(self.root)
+        else:
+            origin = hashlib.sha256(bytes(path.parent)).hexdigest()[:8]
+            relative = Path("images", origin, path.name)
+        self.add_file(path, relative)
+        return relative.as_posix()
+
+    def add_named_photo(self, pair: Pair) -> str | None:
+        """Copy a photo that a table or page names; return its new name if it needs one."""
+        home = PurePosixPath(pair.source).parent
+        name = (pair.image or "").replace("\\", "/")
+        relative = self.add_photo(pair)
+        if relative is None or pair.photo is None:
+            return None
+        was_outside = not Path(pair.photo.path).is_relative_to(self.root)
+        if was_outside or Path(name).anchor or name.startswith("file://"):
+            return "../" * len(home.parts) + relative
+        climbs = PurePosixPath(name).parts.count("..")
+        return "../" * len(home.parts) + relative if climbs > len(home.parts) else None
