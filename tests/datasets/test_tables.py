@@ -45,6 +45,13 @@ def test_an_accent_far_down_decides_the_encoding(tmp_path, encoding):
     assert cells(path)[-1] == ["b.jpg", "café"]
 
 
+@given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1), st.booleans())
+def test_any_short_unicode_text_reads_back(tmp_path_factory, text, is_wide):
+    path = tmp_path_factory.mktemp("text") / "a.txt"
+    path.write_text(text, "utf-16" if is_wide else "utf-8")
+    assert read_text(path) == text
+
+
 @pytest.mark.parametrize("shift", range(3))
 def test_a_letter_cut_by_the_end_of_the_sample_is_still_utf8(tmp_path, shift):
     text = "a" * shift + "犬" * 100_000

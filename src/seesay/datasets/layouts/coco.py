@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,13 @@ _LISTS = ("images", "annotations")
 def is_coco(path: Path, text_field: str | None) -> bool:
     if path.suffix.lower() != ".json" or not json_records.has_members(path, _LISTS):
         return False
-    first = next(json_records.members(path, "annotations"), None)
-    if isinstance(first, dict) and (text_field or "caption") not in first:
+    first = [
+        a for a in islice(json_records.members(path, "annotations"), 100) if isinstance(a, dict)
+    ]
+    if first and not any((text_field or "caption") in annotation for annotation in first):
         raise NotPairsError(
             f"{path} is a COCO file whose annotations have no {text_field or 'caption'}, only"
-            f" {', '.join(first)}: use the captions file, or choose one with --text-column"
+            f" {', '.join(first[0])}: use the captions file, or choose one with --text-column"
         )
     return True
 

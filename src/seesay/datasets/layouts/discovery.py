@@ -17,11 +17,11 @@ from seesay.datasets.layouts.copying import Copy
 from seesay.datasets.layouts.inventory import AUDIT_MARKER, Inventory
 from seesay.datasets.layouts.locating import Locator
 from seesay.datasets.layouts.pages import Page
-from seesay.datasets.layouts.pair import Pair, ReadOptions, file_ref, stamp_of
+from seesay.datasets.layouts.pair import UNREADABLE, Pair, ReadOptions, file_ref, stamp_of
 from seesay.datasets.layouts.scratch import DiskGroups
 from seesay.datasets.layouts.shards import Shard
 from seesay.datasets.layouts.sidecars import Sidecars
-from seesay.datasets.layouts.tabular import NotPairsError, Photos, TableFile
+from seesay.datasets.layouts.tabular import ColumnDoubtError, NotPairsError, Photos, TableFile
 from seesay.errors import InputError
 from seesay.files import StrPath
 
@@ -68,7 +68,7 @@ class Dataset:
 
 
 def _failure(source: str, error: Exception) -> Pair:
-    return Pair(source, "unreadable", None, None, None, str(error), is_lasting=False)
+    return Pair(source, UNREADABLE, None, None, None, str(error), False, is_damaged=True)
 
 
 @dataclass
@@ -153,28 +153,43 @@ class _Finder:
         self._files, self._options, self._is_single = inventory, options, is_single
         self._root, self._locator = inventory.root, Locator()
         self._refusals: list[InputError] = []
+        self._doubt: ColumnDoubtError | None = None
 
     def dataset(self) -> Dataset:
         layout = self._options.layout or ("imagefolder" if self._files.metadata else None)
         found = {name: self._parts(name) for name in ([layout] if layout else LAYOUTS[1:])}
         found = {name: parts for name, parts in found.items() if parts}
+        name = self._choose(found)
+        if self._doubt and name in (None, "table", "imagefolder"):
+            raise self._doubt
+        if name is None:
+            if self._refusals and (self._is_single or layout):
+                raise self._refusals[0]
+            raise InputError(self._nothing_found())
+        dataset = Dataset(self._root, name, found[name], name=self._files.given)
+        described = (part.columns() for part in found[name] if isinstance(part, TableFile))
+        dataset.notes += dict.fromkeys(described)
+        if name == "table":
+            dataset.notes += [f"skipped: {refusal}" for refusal in self._refusals[:5]]
+        dataset.notes += [
+            f"skipped: files that --layout {other} would read"
+            for other in [*found, *["table"] * bool(self._doubt)]
+            if other not in (name, "pages")
+        ]
+        return dataset
+
+    def _choose(self, found: dict[str, list[Part]]) -> str | None:
         evident = [name for name, parts in found.items() if self._is_evident(name, parts)]
         if len(evident) > 1:
             raise InputError(
                 f"{self._root} could be read in several layouts ({', '.join(evident)}):"
                 " choose one with --layout, or give one file"
             )
-        if not evident and self._refusals and (self._is_single or layout):
-            raise self._refusals[0]
-        if not evident and (self._refusals or not found):
-            raise InputError(self._nothing_found())
-        name = (evident or list(found))[0]
-        dataset = Dataset(self._root, name, found[name], name=self._files.given)
-        described = (part.columns() for part in found[name] if isinstance(part, TableFile))
-        dataset.notes += dict.fromkeys(described)
-        if name == "table":
-            dataset.notes += [f"skipped: {refusal}" for refusal in self._refusals[:5]]
-        return dataset
+        if evident or "table" in found:
+            return (evident or ["table"])[0]
+        # A table whose columns need choosing is likelier to be meant than a README or an archive.
+        has_table = self._doubt or (self._refusals and not self._files.captioned_count)
+        return None if has_table else next(iter(found), None)
 
     def _nothing_found(self) -> str:
         seen = f"; {self._files.photo_count:,} photos have no caption" * bool(
@@ -194,7 +209,8 @@ class _Finder:
         if layout == "pages":
             pages = [p for p in parts if isinstance(p, Page) and not is_paperwork(p.source)]
             return any(pair.image for pair in Dataset(self._root, layout, pages).pairs())
-        return True
+        first = (islice(Dataset(self._root, layout, [part]).pairs(), 20) for part in parts)
+        return layout == "imagefolder" or any(pair.photo for pairs in first for pair in pairs)
 
     def _parts(self, layout: str) -> list[Part]:
         files, root, text_field = self._files, self._root, self._options.text_column
@@ -217,9 +233,9 @@ class _Finder:
         for name in names:
             try:
                 parts.append(self._table(name))
+            except ColumnDoubtError as doubt:
+                self._doubt = self._doubt or doubt
             except (InputError, OSError) as error:
-                if "choose one with" in str(error) and not isinstance(error, NotPairsError):
-                    raise
                 self._refusals.append(InputError(str(error)))
                 if not isinstance(error, NotPairsError) or name in self._files.metadata:
                     failures.append(_Unreadable(name, error))

@@ -15,7 +15,7 @@ from markdown_it.rules_inline import StateInline, image
 
 from seesay.datasets.layouts.copying import Copy
 from seesay.datasets.layouts.locating import Found, Locator
-from seesay.datasets.layouts.pair import Pair, PhotoRef, stamp_of, suffix_of
+from seesay.datasets.layouts.pair import UNREADABLE, Pair, PhotoRef, stamp_of, suffix_of
 from seesay.datasets.tables import cell_text, open_text, read_text
 from seesay.errors import InputError
 
@@ -126,6 +126,8 @@ class Page:
 
     def export(self, copy: Copy) -> None:
         """The page as it is, less the dropped images' tags."""
+        if (self.source, UNREADABLE) in copy.dropped:
+            return
         changes: list[tuple[Tag, str | None]] = []
         for tag, pair in self._tagged_pairs():
             if not copy.keeps(pair):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 MAX_CAPTION_BYTES = 1 << 20
+UNREADABLE = "unreadable"  # the place of the row that says why a file could not be read
 
 
 class PhotoRef(NamedTuple):
@@ -39,6 +40,7 @@ class Pair(NamedTuple):
     is_lasting: bool = True
     is_decorative: bool = False
     others: tuple[list[str], list[Any]] | None = None  # a table's other column names and cells
+    is_damaged: bool = False  # stands for a part of a file that no export can copy
 
 
 @dataclass(frozen=True)

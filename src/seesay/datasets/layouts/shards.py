@@ -119,7 +119,9 @@ class Shard:
             whole = PhotoRef(kind, str(self.path), stamp or "")
             yield members, list(self._pairs_among(members, whole))
         for number, problem in enumerate(damage, 1):
-            pair = Pair(self.source, f"damage {number}", None, None, None, problem, False)
+            pair = Pair(
+                self.source, f"damage {number}", None, None, None, problem, False, is_damaged=True
+            )
             yield [], [(pair, [])]
 
     def _pairs_among(
@@ -142,7 +144,8 @@ class Shard:
                 except InputError as error:
                     problem = str(error)
             place = stem_of(used[0].name) + (f"#{number}" if number > 1 else "")
-            yield Pair(self.source, place, image, text, photo, problem), used
+            is_damaged = any(member.problem for member in used)
+            yield Pair(self.source, place, image, text, photo, problem, is_damaged=is_damaged), used
 
 
 def copy_listing(path: Path, dropped_keys: Container[str], copy: Copy) -> None:

@@ -32,6 +32,10 @@ class NotPairsError(InputError):
     """A table with no photo or no text column: in a folder, it is about something else."""
 
 
+class ColumnDoubtError(InputError):
+    """A table of pairs in which several columns could be the photo or the text."""
+
+
 @dataclass
 class _Sheet:
     table: Table
@@ -212,9 +216,11 @@ def _choose_columns(table: Table, options: ReadOptions) -> _Sheet:
         except InputError as error:
             if not table.matching([chosen] if chosen else names):
                 raise NotPairsError(str(error)) from None
-            doubt = doubt or error
+            doubt = doubt or ColumnDoubtError(str(error))
     if doubt:
         raise doubt
     if columns[0] == columns[1]:
-        raise InputError(f"{table.columns[columns[0]]!r} cannot be both the photo and the text")
+        raise ColumnDoubtError(
+            f"{table.columns[columns[0]]!r} cannot be both the photo and the text"
+        )
     return _Sheet(table, *columns)

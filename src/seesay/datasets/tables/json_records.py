@@ -89,7 +89,7 @@ def records(path: Path, shape: Shape) -> Iterator[Record]:
     if shape.kind == "lines":
         with open_text(path, newline=None) as file:
             for number, line in enumerate(file, 1):
-                if line.strip():
+                if line.strip() and not line.startswith(("//", "```")):
                     yield _parse_line(number, line)
         return
     for number, value in enumerate(_values(path, shape), 1):

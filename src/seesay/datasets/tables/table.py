@@ -185,7 +185,8 @@ def _grid_table(
     def filled_rows() -> Iterator[Row]:
         for number, values, problem in read_raw():
             cells = [cell_text(value) for value in values]
-            if problem or any(cells):
+            is_fence = len(cells) == 1 and cells[0] == "```"  # pasted from a chat or a README
+            if problem or (any(cells) and not is_fence):
                 yield Row(number, cells, problem)
 
     sample = list(islice(filled_rows(), _SAMPLE_ROWS))

@@ -1,0 +1,113 @@
+"""An audit's folder: who may write to it, and the record of what it holds."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from seesay.auditing.findings import FINDINGS
+from seesay.checking.verdict import LABELS
+from seesay.datasets.layouts import AUDIT_MARKER, ReadOptions
+from seesay.errors import InputError
+from seesay.files import StrPath, replacing
+
+FORMAT = 1
+RESULTS = "results.parquet"
+REPORT = "report.html"
+KINDS = (*LABELS, *FINDINGS, "error")
+_LOCK = ".seesay.lock"
+
+
+@dataclass
+class Summary:
+    """`counts` has the rows of each label, each finding and "error"; `judged`, the new ones."""
+
+    folder: Path
+    layout: str
+    rows: int
+    counts: dict[str, int]
+    repairs: int
+    judged: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def results(self) -> Path:
+        return self.folder / RESULTS
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT
+
+
+@dataclass
+class Record:
+    """What was audited, and how. `outcome` is None until the audit has finished."""
+
+    data: list[str]
+    options: ReadOptions
+    model: str = ""
+    signature: str = ""
+    may_differ: bool = True  # whether some rows failed in a way that a new try could change
+    outcome: Summary | None = None
+
+    def save(self, folder: Path) -> None:
+        fields = {"format": FORMAT, **asdict(self)}
+        if self.outcome:
+            del fields["outcome"]["folder"], fields["outcome"]["judged"]
+        with replacing(folder / AUDIT_MARKER) as partial:
+            partial.write_text(json.dumps(fields, indent=2) + "\n", "utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Record":
+        marker = folder / AUDIT_MARKER
+        if not marker.is_file():
+            raise InputError(f"{folder} is not the folder of an audit: it has no {AUDIT_MARKER}")
+        try:
+            fields = json.loads(marker.read_bytes())
+            if fields.pop("format") <= FORMAT:
+                options, outcome = ReadOptions(**fields.pop("options")), fields.pop("outcome")
+                summary = Summary(folder, **outcome) if outcome else None
+                return cls(options=options, outcome=summary, **fields)
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise InputError(f"{marker} is damaged: audit into a new folder") from error
+        raise InputError(f"{folder} was written by a later seesay: upgrade to open it")
+
+
+def check_kinds(kinds: list[str], option: str) -> set[str]:
+    """Labels, findings or "error", each given alone or with commas between."""
+    names = {name.strip().lower() for kind in kinds for name in kind.split(",")} - {""}
+    if unknown := sorted(names - set(KINDS)):
+        raise InputError(f"{option} takes {', '.join(KINDS)}, not {unknown[0]!r}")
+    return names
+
+
+def is_vacant(folder: Path) -> bool:
+    """Whether it holds nothing but what a killed run or a file browser leaves."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file: name a folder")
+    harmless = (".partial-", _LOCK, ".DS_Store", "lost+found")
+    return not folder.exists() or all(path.name.startswith(harmless) for path in folder.iterdir())
+
+
+def check_writable(out: StrPath) -> Path:
+    folder = Path(out)
+    if not is_vacant(folder) and not (folder / AUDIT_MARKER).is_file():
+        raise InputError(f"{folder} is not empty and is not an audit's folder: choose a new one")
+    return folder
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The lock is the operating system's, so it goes when its process does, however that ends."""
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{folder} is in use by another run of seesay") from None
+    with lock:
+        for leftover in folder.glob(".partial-*"):
+            if leftover.is_file():
+                leftover.unlink()
+        yield

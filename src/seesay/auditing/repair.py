@@ -1,0 +1,118 @@
+"""Finding the right photo for captions that have slipped or been swapped between rows.
+
+A misplaced caption leaves a wrong one on its own photo, so that photo is among the doubtful rows
+too. The matcher picks the likeliest of them, and the checker has the last word.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from seesay.auditing.judging import Engine, Job, Judged, Score, unpack_vectors
+from seesay.auditing.ledger import Ledger
+from seesay.auditing.plan import Plan, group_jobs
+from seesay.auditing.progress import Tracker
+from seesay.datasets.layouts import PhotoRef
+
+# Neighbouring doubtful rows that are matched together. Among many more, a photo that merely fits
+# is likelier than the right one, and time would grow with the square of the rows.
+POOL_ROWS = 8000
+_ROUNDS = 2
+_SHORTLIST = 16
+
+
+class _Row(NamedTuple):
+    number: int
+    text: str
+    content_hash: bytes
+    name: str
+    photo: PhotoRef
+
+
+def propose_repairs(plan: Plan, ledger: Ledger, engine: Engine, track: Tracker) -> None:
+    rows = (_Row._make((*row[:4], PhotoRef(*row[4:]))) for row in plan.doubtful())
+
+    def tracked(jobs: Iterable[Job]) -> Iterator[Judged]:
+        listed = list(jobs)
+        return track(engine(listed), "Trying other photos", len(listed))
+
+    while pool := list(islice(rows, POOL_ROWS)):
+        _repair(pool, plan, ledger, tracked)
+
+
+def _repair(pool: list[_Row], plan: Plan, ledger: Ledger, engine: Engine) -> None:
+    """Each row offers one caption, and its photo has room for one."""
+    if len({row.content_hash for row in pool}) < 2:
+        return
+    scores = (ledger.score(row.text, row.content_hash) for row in pool)
+    texts, photos = unpack_vectors(score.vectors for score in scores if score and score.vectors)
+    candidates = shortlist(texts, photos)
+    for _ in range(_ROUNDS):
+        moves = [
+            (caption, place)
+            for caption, place in assign(candidates)
+            if pool[caption].content_hash != pool[place].content_hash
+        ]
+        trials = [(pool[caption], pool[place]) for caption, place in moves]
+        taken = []
+        for (caption, place), score in zip(moves, _scores(trials, ledger, engine), strict=True):
+            if score and score.label == "supported":
+                plan.propose(pool[caption].number, pool[place].number, score.p_supported)
+                candidates.gains[caption] = 0
+                taken.append(place)
+            else:
+                candidates.gains[caption, candidates.places[caption] == place] = 0
+        candidates.gains[np.isin(candidates.places, taken)] = 0
+
+
+class Candidates(NamedTuple):
+    """Captions x a few photos. A gain is positive, or 0 where the pairing is ruled out."""
+
+    places: np.ndarray
+    gains: np.ndarray
+
+
+def shortlist(texts: np.ndarray, photos: np.ndarray) -> Candidates:
+    """For each caption, the photos closest to it, if they are no further than its own."""
+    from seesay.matching import Matcher
+
+    matcher = Matcher().fit(texts, photos, prior=(texts, photos))
+    count = min(_SHORTLIST, len(photos))
+    places, gains = [], []
+    for rows in np.array_split(np.arange(len(texts)), len(texts) // 256 + 1):
+        similarity = matcher.similarity(left=rows)  # rows x photos
+        best = np.argpartition(-similarity, count - 1, axis=1)[:, :count].copy()
+        closeness = np.take_along_axis(similarity, best, axis=1)
+        own = similarity[np.arange(len(rows)), rows][:, None]
+        places.append(best)
+        gains.append((closeness - closeness.min(axis=1, keepdims=True) + 1e-4) * (closeness >= own))
+    return Candidates(np.concatenate(places), np.concatenate(gains))
+
+
+def assign(candidates: Candidates) -> list[tuple[int, int]]:
+    """The (caption, place) pairs with the most gain in all, using no caption or place twice."""
+    from scipy.sparse import csr_array, eye_array, hstack
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    count = len(candidates.places)
+    rows, ranks = np.nonzero(candidates.gains)
+    # Whole numbers, since rounding errors can make the solver loop.
+    weights = 1 + np.ceil(1e5 * candidates.gains[rows, ranks].astype(float))
+    edges = csr_array((weights, (rows, candidates.places[rows, ranks])), (count, count))
+    # The solver must place every caption, so each has a private place that means "nowhere".
+    pairs = min_weight_full_bipartite_matching(hstack([edges, eye_array(count)], "csr"), True)
+    return [(int(row), int(place)) for row, place in zip(*pairs, strict=True) if place < count]
+
+
+def _scores(trials: list[tuple[_Row, _Row]], ledger: Ledger, engine: Engine) -> list[Score | None]:
+    """Each caption's score on the other row's photo. The ledger keeps these like any other."""
+    new = {
+        (other.name, other.photo, row.text)
+        for row, other in trials
+        if ledger.score(row.text, other.content_hash) is None
+    }
+    for judged in engine(group_jobs(sorted(new, key=lambda question: (question[1], question)))):
+        ledger.record(judged)
+    return [ledger.score(row.text, other.content_hash) for row, other in trials]

@@ -1,0 +1,160 @@
+"""An audit from start to finish: read, judge what is new, propose repairs, write the results."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+from joblib import cpu_count
+
+from seesay.auditing.decoding import Decoders, hash_of
+from seesay.auditing.folder import REPORT, RESULTS, Record, Summary, check_writable, locked
+from seesay.auditing.judging import Engine, Scorer, judge
+from seesay.auditing.ledger import LEDGER, Ledger, open_ledger
+from seesay.auditing.plan import Plan, open_plan
+from seesay.auditing.progress import Tracker
+from seesay.auditing.repair import propose_repairs
+from seesay.auditing.report import write_report
+from seesay.auditing.results import write_results
+from seesay.auditing.survey import survey
+from seesay.datasets.layouts import (
+    AUDIT_MARKER,
+    LOOKED_FOR,
+    Dataset,
+    PhotoReader,
+    ReadOptions,
+    expand,
+    open_dataset,
+)
+from seesay.errors import InputError
+from seesay.files import StrPath
+
+_MOST_DECODERS = 16
+
+
+def audit(
+    data: StrPath | Sequence[StrPath],
+    out: StrPath,
+    *,
+    layout: str | None = None,
+    image_column: str | None = None,
+    text_column: str | None = None,
+    images: StrPath | None = None,
+    model: StrPath | None = None,
+    device: str = "cpu",
+    exact: bool = False,
+    checker: Scorer | None = None,
+    ray: str | None = None,
+    repair: bool = True,
+    decode_timeout: float = 30,
+    progress: bool = True,
+) -> Summary:
+    """Judge every image-text pair in `data`, writing results.parquet and report.html to `out`.
+
+    Called again, it carries on where it stopped and judges only what has changed.
+
+    Args:
+        data: A folder, a file, several files, or a pattern such as "shards/{000..099}.tar".
+        out: A new or empty folder, or that of an earlier audit.
+        layout, image_column, text_column: How to read the data, where that is in doubt.
+        images: The folder of the photos that a table names, or the root of a web site.
+        model, device, exact: As for Checker.
+        checker: A Checker that is already loaded, in place of those three.
+        ray: The address of a Ray cluster to judge on, or "local" to start one.
+        repair: Whether to look for the right photo for each misplaced caption.
+        decode_timeout: The seconds after which one photo's decoding counts as hung.
+        progress: Whether to show the rate and the time left on stderr.
+    """
+    if checker is not None and (ray is not None or (model, device, exact) != (None, "cpu", False)):
+        raise InputError("a loaded checker cannot be combined with ray, model, device or exact")
+    if not 0 < decode_timeout <= 86_400:
+        raise InputError(f"the decode timeout is from 0 to 86400 seconds, not {decode_timeout}")
+    folder, paths = check_writable(out), expand(data)
+    if any(path.resolve().is_relative_to(folder.resolve()) for path in paths):
+        raise InputError(f"the data lies within {folder}: an audit needs a folder of its own")
+    photo_folder = None if images is None else os.path.abspath(images)  # noqa: PTH100
+    options = ReadOptions(layout, image_column, text_column, photo_folder)
+    dataset = open_dataset(paths, options)
+    record = Record([str(path) for path in paths], replace(options, layout=dataset.layout))
+
+    with ExitStack() as stack:
+        stack.enter_context(locked(folder))
+        if not (folder / AUDIT_MARKER).exists():
+            record.save(folder)
+        earlier, had_ledger = Record.load(folder), (folder / LEDGER).exists()
+        decoders = stack.enter_context(
+            closing(Decoders(min(cpu_count(), _MOST_DECODERS), decode_timeout))
+        )
+        engine: Engine
+        if ray is None:
+            scorer = checker or _load_checker(model, device, exact)
+            record.model, engine = (
+                scorer.fingerprint,
+                partial(judge, scorer=scorer, decoders=decoders),
+            )
+        else:
+            from seesay.auditing.on_ray import RayEngine, Setup
+
+            setup = Setup.of(model, device, exact, decode_timeout)
+            record.model = setup.fingerprint
+            engine = stack.enter_context(closing(RayEngine(ray, setup)))
+        ledger = stack.enter_context(open_ledger(folder, record.model))
+        record.signature = f"{dataset.signature()} {version('seesay')} repair={repair}"
+        if earlier.outcome and had_ledger and _still_holds(earlier, record, folder, ledger):
+            return earlier.outcome
+
+        plan = stack.enter_context(open_plan(folder, ledger))
+        track = Tracker(is_shown=progress)
+        _read(dataset, plan, track)
+        record.save(folder)
+        judged = _judge_new_rows(plan, ledger, engine, track)
+        if repair:
+            propose_repairs(plan, ledger, engine, track)
+        write_results(folder, plan.results())
+        found = survey(folder)
+        summary = Summary(folder, dataset.layout, found.rows, found.counts, found.repairs, judged)
+        summary.notes = dataset.notes
+        write_report(summary, found, record, ledger, decoders)
+        record.may_differ, record.outcome = plan.watch_photos(), summary
+        record.save(folder)
+        return summary
+
+
+def _load_checker(model: StrPath | None, device: str, exact: bool) -> Scorer:
+    from seesay.checking import Checker
+
+    return Checker(model, device=device, exact=exact)
+
+
+def _still_holds(earlier: Record, record: Record, folder: Path, ledger: Ledger) -> bool:
+    """Whether a finished audit is up to date, which takes a look at each file but no reading."""
+    return (
+        replace(record, may_differ=False, outcome=earlier.outcome) == earlier
+        and all((folder / name).is_file() for name in (RESULTS, REPORT))
+        and ledger.photos_are_unchanged()
+    )
+
+
+def _read(dataset: Dataset, plan: Plan, track: Tracker) -> None:
+    plan.add(track(dataset.pairs(), "Reading rows"))
+    # An image with no alt is worth reporting even if no other image has one.
+    if not plan.has_any("image" if dataset.layout == "pages" else "text"):
+        cause = f" ({error})" if (error := plan.first_error()) else ""
+        raise InputError(f"no image-text pairs in {dataset.name}{cause}. Looked for {LOOKED_FOR}")
+
+
+def _judge_new_rows(plan: Plan, ledger: Ledger, engine: Engine, track: Tracker) -> int:
+    count, photos = plan.photos_to_recognise()
+    reader = PhotoReader()
+    for name, photo in track(photos, "Comparing photos", count):
+        with suppress(InputError):  # it fails again when judged, and is reported then
+            ledger.record_photo(name, photo, hash_of(reader.read(photo)))
+    count, jobs = plan.jobs()
+    scored = 0
+    for judged in track(engine(jobs), "Judging rows", count, lambda judged: len(judged.scores)):
+        plan.record(judged)
+        scored += sum(not isinstance(score, str) for score in judged.scores)
+    return scored

@@ -1,0 +1,202 @@
+import csv
+import json
+import shutil
+import tarfile
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from seesay import InputError
+from seesay.auditing import export
+
+ROWS = [("red", "a red café"), ("green", "a blue door"), ("blue", "maybe a sky"), ("cyan", "cyan")]
+KEPT = [("a red café", "supported"), ("maybe a sky", "unclear"), ("cyan", "supported")]
+
+
+def snapshot(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize("form", ["same", "csv", "parquet"])
+def test_an_export_is_a_whole_data_set_of_the_kept_rows(shop, layout, form):
+    shop.build(layout, ROWS)
+    shop.audit()
+    before, clean, kind = snapshot(shop.data), shop.folder / "clean", shop.summary.layout
+    assert export(shop.out, clean, format=form).kept == 3
+    assert snapshot(shop.data) == before
+    listed = read_csv(clean / "seesay-dropped.csv")
+    assert [(row["text"], row["reason"]) for row in listed] == [("a blue door", "contradicted")]
+    shutil.rmtree(shop.data)
+    assert shop.rows("text", "label", data=clean) == KEPT
+    if form == "same":
+        assert shop.summary.layout == kind
+        gone = {path.name for path in before.keys() - snapshot(clean).keys()}
+        assert gone <= {"000000001.jpg", "000000001.txt", "000000001.json"}
+        assert not list(clean.rglob("000000001.*"))
+
+
+@pytest.mark.parametrize(
+    ("layout", "name", "load"),
+    [
+        ("pairs.csv", "pairs.csv", lambda path: pd.read_csv(path, sep=";", dtype=str)),
+        ("pairs.jsonl", "pairs.jsonl", lambda path: pd.read_json(path, lines=True, dtype=str)),
+        ("columns.json", "columns.json", lambda path: pd.read_json(path, dtype=str)),
+        (
+            "pairs.xlsx",
+            "pairs.xlsx",
+            lambda path: pd.read_excel(path, header=1, engine="openpyxl", dtype=str),
+        ),
+        ("embedded", "train.parquet", pd.read_parquet),
+        ("tar", "00000.parquet", pd.read_parquet),
+        ("sidecar", "00000.parquet", pd.read_parquet),
+    ],
+)
+def test_other_columns_come_along(shop, layout, name, load):
+    shop.build(layout, ROWS)
+    shop.audit()
+    export(shop.out, shop.folder / "clean")
+    assert list(load(shop.folder / "clean" / name).key) == ["000000000", "000000002", "000000003"]
+
+
+def test_a_tar_keeps_every_member_of_a_kept_sample_side_by_side(shop):
+    members = [
+        ("b.txt", "red"),
+        ("a.txt", "blue"),
+        ("c.txt", "red"),
+        ("b.cls", "1"),
+        ("a.cls", "2"),
+    ]
+    shop.write({"0.tar": shop.tar(members + [(f"{k}.jpg", shop.photo("red")) for k in "abc"])})
+    shop.audit()
+    export(shop.out, shop.folder / "clean")
+    with tarfile.open(shop.folder / "clean" / "0.tar") as tar:
+        assert tar.getnames() == ["b.txt", "b.cls", "b.jpg", "c.txt", "c.jpg"]
+
+
+@pytest.mark.parametrize("mode", ["w", "w:gz"])
+def test_a_cut_tar_exports_its_whole_samples(shop, samples, mode):
+    photo = (samples / "rocket.jpg").read_bytes()
+    tar = shop.tar([("a.txt", "a"), ("a.jpg", photo), ("b.txt", "b"), ("b.jpg", photo)], mode)
+    shop.write({"0.tar": tar[: len(tar) * 3 // 4]})
+    assert shop.rows("error") == [(None,), ("the tar is cut off within b.jpg",)]
+    assert [row[4] for row in export(shop.out, shop.folder / "clean").dropped] == ["damaged"]
+    assert shop.rows("text", "error", data=shop.folder / "clean") == [("a", None)]
+
+
+def test_a_list_loses_only_its_dropped_captions(shop):
+    shop.photos("red")
+    record = {"image": "red.jpg", "captions": ["red", "blue", "a wall"], "id": 2**70, "x": [None]}
+    shop.write({"a.jsonl": json.dumps(record) + "\n{broken\n"})
+    shop.audit()
+    export(shop.out, shop.folder / "clean")
+    first, second = (shop.folder / "clean" / "a.jsonl").read_text().splitlines()
+    assert (json.loads(first), second) == (record | {"captions": ["red", "a wall"]}, "{broken")
+
+
+def test_a_threshold_and_other_kinds_drop_more_without_judging(shop):
+    shop.build("pairs.csv", [*ROWS, ("red", "TODO"), ("red", "")])
+    shop.audit()
+    (shop.out / "verdicts.sqlite").unlink()
+    strict = export(shop.out, shop.folder / "strict", min_supported=0.5)
+    assert [row[3:5] for row in strict.dropped] == [
+        ("a blue door", "contradicted"),
+        ("maybe a sky", "p_supported below 0.5"),
+    ]
+    export(shop.out, shop.folder / "other.csv", drop=["placeholder,error"])
+    rows = read_csv(shop.folder / "other.csv")
+    assert [(row["text"], row["key"]) for row in rows] == [
+        (text, f"{number:09}") for number, (_, text) in enumerate(ROWS)
+    ]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda shop: shop.table([("red.jpg", "now blue"), ("blue.jpg", "blue")]),
+        lambda shop: shop.table([("red.jpg", "red")]),
+        lambda shop: shop.table([("red.jpg", "red"), ("blue.jpg", "blue"), ("red.jpg", "new")]),
+        lambda shop: shop.write({"red.jpg": shop.photo("green")}),
+        lambda shop: (shop.data / "blue.jpg").unlink(),
+    ],
+)
+def test_a_changed_source_is_refused_and_a_touched_one_is_not(shop, change):
+    shop.photos("red", "blue")
+    shop.table([("red.jpg", "red"), ("blue.jpg", "blue")])
+    shop.audit()
+    shop.photos("red", "blue")
+    assert export(shop.out, shop.folder / "fine").kept == 2
+    change(shop)
+    with pytest.raises(InputError, match="changed since the audit"):
+        export(shop.out, shop.folder / "clean")
+    assert not (shop.folder / "clean").exists()
+
+
+def test_paths_that_climb_or_are_absolute_stay_inside_the_export(shop):
+    shop.photos("red", "blue", folder="../outside/")
+    shop.photos("cyan")
+    shop.write({"../outside/secret.key": "not a photo"})
+    names = ["../outside/red.jpg", shop.folder / "outside/blue.jpg", shop.data / "cyan.jpg"]
+    shop.table([(name, "a wall") for name in [*names, "../outside/secret.key"]])
+    shop.audit()
+    before, clean = snapshot(shop.folder), shop.folder / "deep" / "clean"
+    export(shop.out, clean)
+    new = snapshot(shop.folder).keys() - before.keys()
+    assert all(path.parts[:2] == ("deep", "clean") and path.suffix != ".key" for path in new)
+    shutil.rmtree(shop.folder / "outside")
+    shutil.rmtree(shop.data)
+    assert list(shop.audit(data=clean).label) == ["supported"] * 3 + [None]
+
+
+def test_a_tar_member_that_climbs_is_not_passed_on(shop):
+    shop.write({"0.tar": shop.tar([("../a.jpg", shop.photo("red")), ("../a.txt", "red")])})
+    shop.audit()
+    with pytest.raises(InputError, match="points outside"):
+        export(shop.out, shop.folder / "clean")
+    export(shop.out, shop.folder / "clean", format="csv")
+    assert not list(shop.folder.glob("a.*"))
+    assert list(shop.audit(data=shop.folder / "clean").label) == ["supported"]
+
+
+def test_a_formula_stays_text(shop):
+    shop.write({"-a.jpg": shop.photo("red")})
+    shop.table([("-a.jpg", "=1+1 red"), ("-a.jpg", "=2+2 blue")])
+    book = openpyxl.Workbook()
+    book.active.append(["image", "caption"])
+    book.active.append(["-a.jpg", "=3+3 red"])
+    book.active["B2"].data_type = "s"
+    book.save(shop.data / "pairs.xlsx")
+    shop.audit()
+    clean = shop.folder / "clean"
+    export(shop.out, clean)
+    assert read_csv(clean / "pairs.csv") == [{"image": "./-a.jpg", "caption": "'=1+1 red"}]
+    assert read_csv(clean / "seesay-dropped.csv")[0]["text"] == "'=2+2 blue"
+    cell = openpyxl.load_workbook(clean / "pairs.xlsx").active["B2"]
+    assert (cell.value, cell.data_type) == ("=3+3 red", "s")
+
+
+def test_a_page_loses_only_the_dropped_tag(shop):
+    shop.photos("red")
+    page = "é `![blue](red.jpg)`\r\n![red](red.jpg) {}and\r\n\r\n> {}<b>end</b>\r\n"
+    tags = "![blue](red.jpg 'title')", "<img src=red.jpg\r\n> alt=green>"
+    shop.write({"a.md": page.format(*tags).encode("cp1252")})
+    shop.audit()
+    export(shop.out, shop.folder / "clean")
+    assert (shop.folder / "clean" / "a.md").read_bytes() == page.format("", "").encode("cp1252")
+
+
+def test_an_export_overwrites_nothing(shop):
+    shop.build("pairs.csv", ROWS)
+    shop.audit()
+    before = snapshot(shop.data)
+    for target in (shop.data, shop.data / "pairs.csv", shop.data / "new.csv", shop.out):
+        with pytest.raises(InputError, match=r"already there|part of the data set"):
+            export(shop.out, target)
+    with pytest.raises(InputError, match="not the folder of an audit"):
+        export(shop.data, shop.folder / "clean")
+    assert snapshot(shop.data) == before
