@@ -64,6 +64,10 @@ class Matcher:
         self._fit = fitting.Fit(space, known, widths, *judged)  # type: ignore[arg-type]
         return self
 
+    def check(self) -> None:
+        """Refuse an unknown method or option now, before any costly encoding, and not in `fit`."""
+        self._learner()
+
     @property
     def quality_(self) -> Quality:
         """How well the method found known pairs that were hidden from it. Check `.reliable`."""

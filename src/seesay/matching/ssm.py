@@ -55,6 +55,9 @@ class SSM:
                 raise InputError(f"{name} must be a number of at least 0, not {value!r}")
 
 
+AS_IN_THE_PAPER = SSM()
+
+
 def distances(items: np.ndarray, references: np.ndarray, hamming: bool) -> np.ndarray:
     """items x references: the paper's space structure representation."""
     if hamming:
@@ -119,7 +122,7 @@ class ReferencePlacement:
         return by_blocks(place, vectors, sum(self.references.shape))
 
 
-def learner(problem: Problem, settings: SSM) -> Learner:
+def learner(problem: Problem, settings: SSM = AS_IN_THE_PAPER) -> Learner:
     for pool, name, side in zip(problem.pools, settings.distances, ("left", "right"), strict=True):
         if name == "hamming" and not (is_bit := np.isin(pool, (-1, 0, 1)).all(axis=1)).all():
             raise InputError(

@@ -1,0 +1,192 @@
+"""`seesay match` and `seesay suggest`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from seesay.cli.console import DeviceOption, ModelOption, notes, printable
+from seesay.errors import InputError
+
+app = typer.Typer()
+
+_COLLECTION = "Vectors (.npy, .npz, .mat, a table), a folder of photos, or texts (.txt, a table)."
+_FILES, _ENCODERS, _METHOD = "Reading the files", "Encoders", "Method"
+
+Left = Annotated[Path, typer.Argument(help=_COLLECTION)]
+Pairs = Annotated[Path | None, typer.Option(help="Known pairs: a table of left and right ids.")]
+Column = Annotated[
+    str | None,
+    typer.Option(help="The column or array that holds the items.", rich_help_panel=_FILES),
+]
+IdColumn = Annotated[
+    str | None, typer.Option(help="The column or array of ids.", rich_help_panel=_FILES)
+]
+PhotoEncoder = Annotated[
+    str, typer.Option(help="siglip2, or any timm model.", rich_help_panel=_ENCODERS)
+]
+TextEncoder = Annotated[
+    str,
+    typer.Option(
+        help="siglip2, any sentence-transformers model, or sif:FILE of word vectors.",
+        rich_help_panel=_ENCODERS,
+    ),
+]
+
+
+def _tell(note: object) -> None:
+    notes.print(printable(str(note)))
+
+
+@app.command()
+def match(
+    left: Left,
+    right: Annotated[Path, typer.Argument(help="The other collection, in any of those forms.")],
+    pairs: Pairs = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A .csv, .tsv or .parquet file.", show_default="stdout")
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, help="Candidates for each left item.")] = 5,
+    one_to_one: Annotated[
+        bool, typer.Option("--one-to-one", help="One link an item, and no item twice.")
+    ] = False,
+    abstain: Annotated[bool, typer.Option(help='Allow the answer "no partner".')] = True,
+    min_confidence: Annotated[
+        float, typer.Option(min=0, max=1, help="Leave out less likely links.")
+    ] = 0.0,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Run the checker on each photo-text link.")
+    ] = False,
+    save: Annotated[Path | None, typer.Option(help="Also save the fitted matcher here.")] = None,
+    left_column: Column = None,
+    right_column: Column = None,
+    left_id: IdColumn = None,
+    right_id: IdColumn = None,
+    photo_encoder: PhotoEncoder = "siglip2",
+    text_encoder: TextEncoder = "siglip2",
+    method: Annotated[
+        str,
+        typer.Option(
+            help="structure, ssm, cm, sm, procrustes, relative or self-learning.",
+            rich_help_panel=_METHOD,
+        ),
+    ] = "structure",
+    option: Annotated[
+        list[str] | None,
+        typer.Option(help="For ssm, as in --option distance=hamming.", rich_help_panel=_METHOD),
+    ] = None,
+    prior: Annotated[
+        bool | None,
+        typer.Option(
+            help="Start from the sides' own similarity. For vectors, --prior says that they "
+            "share a space.",
+            show_default="on for photos and texts",
+            rich_help_panel=_METHOD,
+        ),
+    ] = None,
+    model: ModelOption = None,
+    device: DeviceOption = "cpu",
+) -> None:
+    """Find which left item goes with which right item.
+
+    Example: seesay match photos/ captions.csv --one-to-one --out links.csv
+
+    Example: seesay match old.npy new.npy --pairs known.csv --out links.csv
+    """
+    import numpy as np
+
+    from seesay.datasets.collection import read_collection
+    from seesay.datasets.links import check_link_path, read_pairs, write_links
+    from seesay.files import refuse_to_overwrite
+    from seesay.linking import Linker, check_verifiable
+    from seesay.matching import Matcher
+
+    matcher = Matcher(method, **_ssm_options(option or []))
+    if out:
+        check_link_path(out)
+    if out and save and out.resolve() == save.resolve():
+        raise InputError("--out and --save must be different files")
+    ours = read_collection(left, column=left_column, id_column=left_id)
+    theirs = read_collection(right, column=right_column, id_column=right_id)
+    if method == "ssm" and theirs.kind == "photos" != ours.kind:
+        matcher.options.setdefault("target", "right")
+    matcher.check()
+    inputs = [left, right, *ours.files, *theirs.files, text_encoder.removeprefix("sif:")]
+    for output in filter(None, (out, save)):
+        refuse_to_overwrite(output, [*inputs, *filter(None, [pairs])])
+    known, classes = read_pairs(pairs, ours, theirs) if pairs else (np.empty((0, 2), int), None)
+    checker = None
+    if verify:
+        check_verifiable(ours, theirs)
+        from seesay.checking import Checker
+
+        checker = Checker(model, device=device)
+    _tell(ours)
+    _tell(theirs)
+
+    linker = Linker(photo_encoder, text_encoder, device, checker, _tell)
+    linked = linker.fit(ours, theirs, known, matcher, prior=prior, classes=classes)
+    quality = matcher.quality_
+    doubtful = quality.pairs > 0 and not quality.reliable
+    notes.print(str(quality), style="bold red" if doubtful else None)
+    if doubtful:
+        notes.print("warning: do not trust these links until more known pairs confirm them")
+    links = linked.links(
+        checker, top=top, one_to_one=one_to_one, abstain=abstain, min_confidence=min_confidence
+    )
+    write_links(links, out)
+    if save:
+        matcher.save(save)
+    lonely = int(links["right"].isna().sum())
+    _tell(f"{len(links) - lonely:,} links; {lonely:,} left items with no partner")
+
+
+@app.command()
+def suggest(
+    left: Left,
+    count: Annotated[int, typer.Option("-n", min=1, help="How many items.")] = 20,
+    pairs: Pairs = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Write a new sheet to fill in and pass to --pairs.")
+    ] = None,
+    left_column: Column = None,
+    left_id: IdColumn = None,
+    photo_encoder: PhotoEncoder = "siglip2",
+    text_encoder: TextEncoder = "siglip2",
+    device: DeviceOption = "cpu",
+) -> None:
+    """List the items most worth pairing by hand, best first, given any pairs so far.
+
+    Example: seesay suggest old.npy -n 20 --out known.csv
+    """
+    import numpy as np
+
+    from seesay.datasets.collection import read_collection
+    from seesay.datasets.links import check_link_path, read_pairs, write_links
+    from seesay.linking import Linker
+
+    if out:
+        check_link_path(out)
+        if out.exists():
+            raise InputError(f"{out} exists, and may hold pairs made by hand: choose a new name")
+    ours = read_collection(left, column=left_column, id_column=left_id)
+    done = read_pairs(pairs, ours)[0][:, 0] if pairs else np.empty(0, int)
+    _tell(ours)
+    sheet = Linker(photo_encoder, text_encoder, device, tell=_tell).suggest(ours, count, done)
+    if out:
+        write_links(sheet, out)
+    for name in sheet["left"]:
+        print(printable(name))
+
+
+def _ssm_options(settings: list[str]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for setting in settings:
+        name, _, text = setting.partition("=")
+        if not text or name in ("method", "seed"):
+            raise InputError(f"--option {setting} is not like distance=hamming or references=10")
+        try:
+            options[name] = int(text) if text.isdigit() else float(text)
+        except ValueError:
+            options[name] = tuple(text.split(",")) if "," in text else text
+    return options

@@ -1,0 +1,123 @@
+"""Which of a table's columns hold a collection's ids, and which its vectors, texts or photos."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import PurePath
+from typing import Literal
+
+from seesay.datasets.tables import Cell, Table, plain_name
+from seesay.errors import InputError
+
+ID_NAMES = ("id", "ids", "key", "uid", "uuid", "sku", "barcode", "index", "__index_level_0__")
+TEXT_NAMES = ("text", "caption", "captions", "description", "sentence", "sentences", "alt")
+_NOT_FEATURES = ("label", "labels", "class", "target", "cluster", "split", "batch", "unnamed: 0")
+_FEW_COLUMNS = 8  # Beside a text, this many numbers are prices and sizes rather than a vector.
+_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
+
+
+@dataclass(frozen=True)
+class Plan:
+    kind: Literal["vectors", "photos", "texts"]
+    values: list[int]
+    id: int | None
+
+    def notes(self, table: Table) -> list[str]:
+        """What was chosen, so that a wrong choice shows."""
+        notes = [f"from column {table.listed(self.values)}"] if len(self.values) == 1 else []
+        counted = self.id is None
+        notes.append(
+            "ids count the rows from 0" if counted else f"ids in {table.listed([self.id])}"
+        )
+        unused = set(range(len(table.columns))) - {*self.values, self.id}
+        if unused and len(self.values) > 1:
+            notes.append(f"not used: {table.listed(sorted(unused))}")
+        return notes
+
+
+def plan_columns(table: Table, column: str | None, id_column: str | None) -> Plan:
+    rows = [row.cells for row in islice(table.rows(), 200)]
+    if not rows:
+        raise InputError(f"{table} has no rows")
+    cells = [[cell for cell in values if cell != ""] for values in zip(*rows, strict=True)]
+    holds = [_what_it_holds(values) for values in cells]
+    chosen = table.column([], what="item", chosen=column) if column else None
+    if id_column:
+        id_index: int | None = table.column([], what="id", chosen=id_column)
+    else:
+        id_index = _find_ids(table, cells, holds, chosen)
+    if chosen is None:
+        kind, values = _find_items(table, holds, id_index)
+    else:
+        kind, values = holds[chosen], [chosen]
+    if kind == "photos":
+        return Plan("photos", values, values[0] if id_index is None else id_index)
+    return Plan("vectors" if kind in ("numbers", "lists") else "texts", values, id_index)
+
+
+def _what_it_holds(cells: list[Cell]) -> str:
+    """By the majority, so that one bad cell is reported and does not hide its column."""
+    from seesay.photos import PHOTO_SUFFIXES
+
+    def holds(cell: Cell) -> str:
+        if isinstance(cell, list):
+            return "prose" if cell and isinstance(cell[0], str) else "lists"
+        if not isinstance(cell, str):
+            return "other"
+        if _NUMBER.fullmatch(cell) or cell.lower() in ("true", "false"):
+            return "numbers"
+        if re.match(r"\[\s*[-+]?[\d.].*\]$", cell, re.DOTALL):
+            return "lists"
+        if PurePath(cell).suffix.lower() in PHOTO_SUFFIXES:
+            return "photos"
+        return "prose" if cell.count(" ") > 1 else "words"
+
+    found = list(map(holds, cells[:20]))
+    return max(sorted(set(found)), key=found.count, default="other")
+
+
+def _find_ids(
+    table: Table, cells: list[list[Cell]], holds: list[str], chosen: int | None
+) -> int | None:
+    for name in ID_NAMES:
+        if found := table.matching([name]):
+            return found[0]
+    first = cells[0]
+    if len(cells) == 1 or chosen == 0 or holds[0] not in ("words", "photos", "numbers"):
+        return None
+    named = re.search(r"([\W_][iI][dD]|[a-z]I[dD])$", table.columns[0])
+    distinct = len(set(map(str, first))) == len(first)
+    if holds[0] != "numbers" or named:
+        return 0 if distinct else None
+    # Whole numbers that all differ are ids, unless the next column is just the same.
+    whole = [all(str(cell).isdigit() for cell in values) for values in cells[:2]]
+    alike = whole[1] and len(set(cells[1])) == len(cells[1])
+    return 0 if distinct and whole[0] and not alike else None
+
+
+def _find_items(table: Table, holds: list[str], id_index: int | None) -> tuple[str, list[int]]:
+    def holding(*kinds: str) -> list[int]:
+        return [index for index, kind in enumerate(holds) if kind in kinds and index != id_index]
+
+    skipped = {*map(plain_name, (*_NOT_FEATURES, *ID_NAMES))}
+    numbers = [n for n in holding("numbers") if plain_name(table.columns[n]) not in skipped]
+    if id_index and table.has_header and table.columns[0] == "column 1":
+        numbers = [n for n in numbers if n]  # pandas' nameless index
+    texts = table.matching(TEXT_NAMES) or holding("prose")
+    candidates = [
+        ("lists", holding("lists")),
+        ("prose", texts if len(numbers) <= _FEW_COLUMNS else []),
+        ("photos", holding("photos") if len(numbers) <= _FEW_COLUMNS else []),
+        ("numbers", numbers),
+        ("words", holding("words")),
+        ("photos", [index for index, kind in enumerate(holds) if kind == "photos"]),
+    ]
+    for kind, found in candidates:
+        if len(found) == 1 or (found and kind == "numbers"):
+            return kind, found
+        if found:
+            raise InputError(
+                f"{table} has several columns that could be the items ({table.listed(found)}): "
+                "choose one with --left-column or --right-column"
+            )
+    raise InputError(f"{table} has no column of numbers, texts or photos, only {table.listed()}")

@@ -1,0 +1,150 @@
+"""From files to vectors, to links between ids, to links that the checker has looked at."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from seesay.datasets.collection import Collection
+from seesay.encoders.named import SIGLIP, Encoders
+from seesay.errors import InputError
+from seesay.matching import Matcher, suggest
+from seesay.matching.fitting import FEWEST_PAIRS
+from seesay.matching.methods import DEFAULT
+
+if TYPE_CHECKING:
+    from seesay.checking import Checker
+
+
+@dataclass
+class Linker:
+    """Matches collections that `read_collection` gave. `tell` hears of every photo left out.
+
+    photo_encoder: "siglip2" or a timm model.
+    text_encoder: "siglip2", a sentence-transformers model, or "sif:FILE" of word vectors.
+    """
+
+    photo_encoder: str = SIGLIP
+    text_encoder: str = SIGLIP
+    device: str = "cpu"
+    checker: "Checker | None" = None
+    tell: Callable[[str], object] = field(default=lambda _note: None, repr=False)
+
+    def fit(
+        self,
+        left: Collection,
+        right: Collection,
+        pairs: np.ndarray,
+        matcher: Matcher,
+        *,
+        prior: bool | None = None,
+        classes: Any = None,
+    ) -> "Linked":
+        """`prior` says whether the sides share a space: by default, all but vectors do."""
+        encoded_here = "vectors" not in (left.kind, right.kind)
+        if prior is None:
+            prior = encoded_here and matcher.method == DEFAULT
+        if not prior and len(pairs) < FEWEST_PAIRS:
+            raise InputError(
+                f"too few known pairs: {len(pairs)}, where at least {FEWEST_PAIRS} are needed and "
+                "20 are advised. Give them with --pairs; seesay suggest says which to make first"
+            )
+        sides = [self._encode(side) for side in (left, right)]
+        places = [np.cumsum(side.readable) - 1 for side in sides]
+        usable = sides[0].readable[pairs[:, 0]] & sides[1].readable[pairs[:, 1]]
+        pairs = np.column_stack([place[pairs[usable, n]] for n, place in enumerate(places)])
+        shared = None
+        if prior and encoded_here and left.kind != right.kind:
+            shared = self._in_siglip(sides[0]), self._in_siglip(sides[1])
+        elif prior:
+            shared = sides[0].vectors, sides[1].vectors
+        classes = None if classes is None else np.asarray(classes)[usable]
+        matcher.fit(sides[0].vectors, sides[1].vectors, pairs, prior=shared, classes=classes)
+        return Linked(sides[0].collection, sides[1].collection, matcher)
+
+    def suggest(self, left: Collection, count: int, done: np.ndarray) -> pd.DataFrame:
+        """A sheet to fill in: the ids most worth pairing under `left`, and an empty `right`."""
+        side = self._encode(left)
+        done = (np.cumsum(side.readable) - 1)[done[side.readable[done]]]
+        rows = suggest(side.vectors, count, done)
+        sheet = pd.DataFrame({"left": np.array(side.collection.ids, object)[rows], "right": None})
+        if left.kind == "texts":
+            sheet["left_text"] = [side.collection.items[row] for row in rows]
+        return sheet
+
+    def _encode(self, collection: Collection, encoder: str | None = None) -> "_Encoded":
+        items: Any = collection.items
+        readable = np.ones(len(items), bool)
+        if collection.kind == "vectors":
+            return _Encoded(collection, items, readable, "")
+        if collection.kind == "texts":
+            encoder = encoder or self.text_encoder
+            return _Encoded(collection, self._encoders.texts(items, encoder), readable, encoder)
+        encoder = encoder or self.photo_encoder
+        vectors, problems = self._encoders.photos(items, encoder)
+        for row, problem in problems.items():
+            readable[row] = False
+            self.tell(f"left out: {problem}")
+        kept = np.flatnonzero(readable)
+        ids, paths = [collection.ids[n] for n in kept], [items[n] for n in kept]
+        return _Encoded(replace(collection, ids=ids, items=paths), vectors[kept], readable, encoder)
+
+    def _in_siglip(self, side: "_Encoded") -> np.ndarray:
+        return (side if side.encoder == SIGLIP else self._encode(side.collection, SIGLIP)).vectors
+
+    @cached_property
+    def _encoders(self) -> Encoders:
+        return Encoders(self.device, self.checker.backbone if self.checker else None)
+
+
+@dataclass(frozen=True)
+class _Encoded:
+    collection: Collection  # without the items that could not be read
+    vectors: np.ndarray
+    readable: np.ndarray  # for each item of the original collection
+    encoder: str
+
+
+@dataclass(frozen=True)
+class Linked:
+    left: Collection
+    right: Collection
+    matcher: Matcher
+
+    def links(self, checker: "Checker | None" = None, **options: Any) -> pd.DataFrame:
+        """`Matcher.links` by id, with the texts. A `checker` judges each photo-text link."""
+        links = self.matcher.links(**options)
+        rows = {name: links[name].to_numpy(np.intp, na_value=-1) for name in ("left", "right")}
+        items = {}
+        for name, side in (("left", self.left), ("right", self.right)):
+            # The None on the end is what row -1, no partner, picks.
+            links[name] = np.array([*side.ids, None], object)[rows[name]]
+            if side.kind != "vectors":
+                items[side.kind] = np.array([*side.items, None], object)[rows[name]]
+            if side.kind == "texts":
+                links[f"{name}_text"] = items["texts"]
+        if checker is None:
+            return links
+        check_verifiable(self.left, self.right)
+        linked = links.index[rows["right"] >= 0]
+        pairs = zip(items["photos"][linked], items["texts"][linked], strict=True)
+        verdicts = [_row(verdict) for verdict in checker.check_many(pairs, on_error="return")]
+        return links.join(pd.DataFrame(verdicts, linked, columns=_VERDICT_COLUMNS))
+
+
+_VERDICT_COLUMNS = ["label", "p_supported", "p_unclear", "p_contradicted", "suspect", "error"]
+
+
+def _row(verdict: Any) -> dict[str, Any]:
+    if isinstance(verdict, InputError):
+        return {"error": str(verdict)}
+    chances = {f"p_{label}": chance for label, chance in verdict.probabilities.items()}
+    return {"label": verdict.label, **chances, "suspect": verdict.suspect and verdict.suspect.text}
+
+
+def check_verifiable(left: Collection, right: Collection) -> None:
+    if {left.kind, right.kind} != {"photos", "texts"}:
+        raise InputError(f"--verify needs photos and texts, not {left.kind} and {right.kind}")

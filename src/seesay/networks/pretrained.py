@@ -1,0 +1,68 @@
+"""Other people's encoders: any timm model for photos, any sentence-transformers model for text."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from PIL import Image
+
+from seesay.errors import InputError, ModelError
+
+
+@contextmanager
+def _loading(name: str, library: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Each library and the hub's client raise their own.
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise ModelError(f"{library} could not load {name!r}: {cause}") from error
+
+
+def _device(name: str) -> torch.device:
+    if name == "cpu":
+        return torch.device(name)
+    from seesay.networks.towers import find_device
+
+    return find_device(name)
+
+
+class TimmEncoder:
+    """A model's pooled features, or with "MODEL@LAYER" the output of one of its modules."""
+
+    def __init__(self, spec: str, device: str) -> None:
+        import timm
+
+        name, _, layer = spec.partition("@")
+        self._device = _device(device)
+        with _loading(name, "timm"):
+            hub_name = f"hf-hub:{name}" if "/" in name and ":" not in name else name
+            model = timm.create_model(hub_name, pretrained=True, num_classes=0)
+        if layer not in dict(model.named_modules()):
+            layers = ", ".join(child for child, _ in model.named_children())
+            raise InputError(f"{name} has no layer {layer!r}; its outermost layers are {layers}")
+        self._model = model.to(self._device).eval()
+        self._prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+        self._output = torch.empty(0)
+        model.get_submodule(layer).register_forward_hook(self._keep)
+
+    def _keep(self, _module: torch.nn.Module, _inputs: object, output: torch.Tensor) -> None:
+        # A copy, because the next layer may be an activation that works in place.
+        self._output = (output.mean(dim=(2, 3)) if output.ndim == 4 else output).flatten(1).clone()
+
+    @torch.inference_mode()
+    def __call__(self, photos: Sequence[Image.Image]) -> np.ndarray:
+        self._model(torch.stack([self._prepare(photo) for photo in photos]).to(self._device))
+        return self._output.float().cpu().numpy()
+
+
+class SentenceEncoder:
+    def __init__(self, name: str, device: str) -> None:
+        from sentence_transformers import SentenceTransformer
+
+        found = str(_device(device))
+        with _loading(name, "sentence-transformers"):
+            self._model = SentenceTransformer(name, device=found, trust_remote_code=False)
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        return np.asarray(self._model.encode(list(texts), show_progress_bar=False), np.float32)

@@ -1,0 +1,76 @@
+"""The SSM paper's protocol: a few random pairs are known, and the rest are the test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from seesay.matching import fitting, metrics
+from seesay.matching.methods import LEARNERS
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Two shuffled pools and their known pairs. `sources` are the rows that they came from."""
+
+    left: np.ndarray
+    right: np.ndarray
+    pairs: np.ndarray
+    sources: tuple[np.ndarray, np.ndarray]
+    classes: np.ndarray  # of the original rows
+
+    @classmethod
+    def of(
+        cls,
+        views: tuple[np.ndarray, np.ndarray],
+        classes: np.ndarray,
+        count: int,
+        random: np.random.Generator,
+        rows: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> "Draw":
+        """`count` known pairs from two aligned views, or from the given `rows` of each."""
+        left, right = map(random.permutation, rows or (np.arange(len(classes)),) * 2)
+        _, ours, theirs = np.intersect1d(left, right, return_indices=True)
+        pairs = random.permutation(np.column_stack([ours, theirs]))[:count]
+        return cls(views[0][left], views[1][right], pairs, (left, right), classes)
+
+    def similarity(self, method: str) -> np.ndarray:
+        """What `Matcher(method)` gives, without the cross-validation that its quality takes."""
+        labels = self.classes[self.sources[0][self.pairs[:, 0]]]
+        problem = fitting.pose((self.left, self.right), self.pairs, labels)
+        left, right = LEARNERS[method](problem)(np.arange(len(problem.pairs))).factors
+        return left @ right.T
+
+    def score(self, similarity: np.ndarray) -> dict[str, float]:
+        """On the items that are in no known pair: class mAP, and the partner in the top ten."""
+        rest = [
+            np.setdiff1d(np.arange(len(s)), self.pairs[:, n]) for n, s in enumerate(self.sources)
+        ]
+        similarity = similarity[rest[0]][:, rest[1]]
+        sources = [source[rows] for source, rows in zip(self.sources, rest, strict=True)]
+        left, right = (self.classes[source] for source in sources)
+        forward = metrics.mean_average_precision(similarity, left, right)
+        backward = metrics.mean_average_precision(similarity.T, right, left)
+        _, ours, theirs = np.intersect1d(*sources, return_indices=True)
+        recalls = (
+            [
+                metrics.recall(similarity[ours], theirs, 10),
+                metrics.recall(similarity.T[theirs], ours, 10),
+            ]
+            if len(ours)
+            else [np.nan]
+        )
+        return {
+            "photo_to_text": forward,
+            "text_to_photo": backward,
+            "mean": (forward + backward) / 2,
+            "top10": float(np.mean(recalls)),
+        }
+
+
+def summarise(draws: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """Each score's mean over the draws, and as SCORE_ci the half-width of its 95% interval."""
+    groups = draws.drop(columns="draw").groupby(by, sort=False)
+    margins = groups.sem() * stdtrit(groups.count() - 1, 0.975)
+    return groups.mean().join(margins.add_suffix("_ci")).reset_index()
