@@ -3,7 +3,7 @@ import json
 import pytest
 
 from seesay import InputError
-from seesay.datasets.labelled import LabelledPair, read_labelled
+from seesay.datasets.labelled import LabelledPair, read_labelled, read_splits
 
 
 def test_snli_ve_rows_give_up_nothing_but_photo_hypothesis_and_label(tmp_path):
@@ -32,3 +32,32 @@ def test_a_bad_row_is_named(tmp_path, row, cause):
     (tmp_path / "rows.csv").write_text(f"image,text,label\n{row}\n")
     with pytest.raises(InputError, match=cause):
         read_labelled(tmp_path / "rows.csv")
+
+
+def test_captions_are_true_only_where_no_column_could_say_otherwise(tmp_path):
+    (tmp_path / "a.jpg").touch()
+    table = tmp_path / "rows.jsonl"
+    row = {"image": "a.jpg", "captions": ["A dog.", "A pup."]}
+    table.write_text(json.dumps(row))
+    expected = [LabelledPair(tmp_path / "a.jpg", text, "supported") for text in row["captions"]]
+    assert read_labelled(table, captions=None) == expected
+    table.write_text(json.dumps(row | {"is_right": False}))
+    with pytest.raises(InputError, match="pass --captions"):
+        read_labelled(table, captions=None)
+    assert read_labelled(table, captions=True) == expected
+    table.write_text(json.dumps({"image": "a.jpg", "text": "A cat.", "label": False}))
+    assert read_labelled(table, captions=None)[0].label == "contradicted"
+    with pytest.raises(InputError, match="has a label column"):
+        read_labelled(table, captions=True)
+
+
+def test_rows_are_held_out_by_photo_and_copies_stay_together(tmp_path):
+    for number in range(40):
+        (tmp_path / f"{number}.jpg").write_text(str(number % 20))
+    rows = "".join(f"{number},A dog.,true\n" for number in list(range(40)) * 2)
+    (tmp_path / "rows.csv").write_text(f"image,text,label\n{rows}")
+    training, dev = read_splits(tmp_path / "rows.csv", None, None)
+    assert (len(training), len(dev)) == (68, 12)
+    assert {p.photo.read_text() for p in dev}.isdisjoint(p.photo.read_text() for p in training)
+    with pytest.raises(InputError, match="is in both"):
+        read_splits(tmp_path / "rows.csv", tmp_path / "rows.csv", None)

@@ -1,15 +1,17 @@
 """Scoring a checker on labelled pairs, beside the scores that it gets without the right photo."""
 
+import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from rich.console import Console
 from rich.progress import track
 
 from seesay.checking import LABELS, Checker, Verdict
 from seesay.datasets.labelled import LabelledPair
-from seesay.encoders.siglip import prepare
 
 _BINS = 15
 _RESAMPLES = 1000
@@ -31,13 +33,9 @@ class Evaluation:
 
 def evaluate(checker: Checker, pairs: Sequence[LabelledPair]) -> Evaluation:
     """If no row is labelled unclear the labels are true or false, and unclear counts as false."""
-    photos = sorted({pair.photo for pair in pairs})
-    # Neighbours by name are often alike, as frames of one film are, so the swap is at random.
-    ring = [photos[index] for index in np.random.default_rng(0).permutation(len(photos))]
-    swapped = dict(zip(ring, ring[1:] + ring[:1], strict=True))
-    blank = prepare(np.full((8, 8), 128, np.uint8))
+    swapped, blank = swap_photos(pairs), blank_photo()
     # A sentence's three checks come together, and in the ring's order, so each is encoded once.
-    place = {photo: index for index, photo in enumerate(ring)}
+    place = {photo: index for index, photo in enumerate(swapped)}
     pairs = sorted(pairs, key=lambda pair: place[pair.photo])
     questions = [(photo, p.text) for p in pairs for photo in (p.photo, blank, swapped[p.photo])]
     console = Console(stderr=True)
@@ -49,8 +47,26 @@ def evaluate(checker: Checker, pairs: Sequence[LabelledPair]) -> Evaluation:
         transient=True,
         disable=not console.is_terminal,
     )
-    probabilities = probabilities_of(verdicts).reshape(len(pairs), 3, len(LABELS))
+    return score(pairs, probabilities_of(verdicts).reshape(len(pairs), 3, len(LABELS)))
 
+
+def swap_photos(pairs: Sequence[LabelledPair]) -> dict[Path, Path]:
+    """Another of the photos for each: the next in a ring."""
+    photos = sorted({pair.photo for pair in pairs})
+    # Neighbours by name are often alike, as frames of one film are, so the ring is random.
+    ring = [photos[index] for index in np.random.default_rng(0).permutation(len(photos))]
+    return dict(zip(ring, ring[1:] + ring[:1], strict=True))
+
+
+def blank_photo() -> bytes:
+    content = io.BytesIO()
+    Image.new("RGB", (224, 224), (128, 128, 128)).save(content, "PNG")
+    return content.getvalue()
+
+
+def score(pairs: Sequence[LabelledPair], probabilities: np.ndarray) -> Evaluation:
+    """`probabilities` is rows x (own, blank and swapped photo) x labels."""
+    photos = {photo: index for index, photo in enumerate(swap_photos(pairs))}
     truth = np.array([LABELS.index(pair.label) for pair in pairs])  # type: ignore[arg-type]
     if LABELS.index("unclear") not in truth:
         probabilities = probabilities @ np.array([[1, 0, 0], [0, 0, 1], [0, 0, 1]])
@@ -60,7 +76,7 @@ def evaluate(checker: Checker, pairs: Sequence[LabelledPair]) -> Evaluation:
         rows=len(pairs),
         photos=len(photos),
         accuracy=float(right.mean()),
-        interval=interval_by_group(right, [place[pair.photo] for pair in pairs]),
+        interval=interval_by_group(right, [photos[pair.photo] for pair in pairs]),
         no_photo_accuracy=float(right_blind.mean()),
         swapped_photo_accuracy=float(right_swapped.mean()) if len(photos) > 1 else None,
         calibration_error=calibration_error(probabilities[:, 0], truth),
