@@ -1,0 +1,43 @@
+"""The default head's loss, and its predictions on tabulated rows."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from seesay.training.rows import Rows
+
+BATCH = 128
+_FAULT_WEIGHT = 0.5
+
+
+def surprise(logits: Tensor, allowed: Tensor) -> Tensor:
+    """Cross-entropy for each row, where any of the allowed answers counts as right."""
+    return -logits.log_softmax(1).masked_fill(~allowed, -1e4).logsumexp(1)
+
+
+def batch_loss(reader: nn.Module, rows: Rows, batch: Tensor) -> Tensor:
+    """Divided by BATCH, not by the batch's size, so that rare lengths weigh no more than others."""
+    logits, fault_logits = reader(*rows.inputs(batch))
+    allowed, faults = rows.allowed[batch], rows.faults[batch, : fault_logits.shape[1]]
+    has_fault = faults.any(1)
+    each_word = binary_cross_entropy_with_logits(fault_logits, faults.float(), reduction="none")
+    of_words = each_word.mean(1)[has_fault | allowed[:, 0]].sum()
+    of_suspect = surprise(fault_logits, faults)[has_fault].sum()
+    return (surprise(logits, allowed).sum() + _FAULT_WEIGHT * (of_words + of_suspect)) / BATCH
+
+
+@torch.no_grad()
+def predict(reader: nn.Module, rows: Rows) -> Tensor:
+    """Rows x 3 logits."""
+    logits = torch.empty(len(rows.examples), 3)
+    for batch in rows.batches(np.arange(len(logits)), 4 * BATCH):
+        logits[batch] = reader(*rows.inputs(batch))[0]
+    return logits
+
+
+def score(reader: nn.Module, rows: Rows) -> tuple[float, float]:
+    """Loss and accuracy, as the training loop's validation."""
+    logits = predict(reader, rows)
+    right = rows.allowed.gather(1, logits.argmax(1, keepdim=True))
+    return surprise(logits, rows.allowed).mean().item(), right.float().mean().item()

@@ -1,0 +1,94 @@
+"""Examples as tensors. Evidence has nothing to learn, so it is computed once, before training."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from seesay.checking.claims import words_of
+from seesay.encoders.backbone import batches
+from seesay.encoders.siglip import WIDTH
+from seesay.encoders.tokens import normalise
+from seesay.networks.evidence import SENTENCE_EVIDENCE, WORD_EVIDENCE, Evidence
+from seesay.training.examples import Example
+from seesay.training.features import FeatureCache
+
+MAX_WORDS = 40  # A checker cuts anything longer into parts, so the head never meets it.
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One row an example. Words are padded to MAX_WORDS, with id 0."""
+
+    examples: list[Example]
+    lengths: np.ndarray
+    word_ids: Tensor
+    meanings: Tensor  # one for each word id
+    topics: Tensor
+    word_evidence: Tensor
+    sentence_evidence: Tensor
+    allowed: Tensor  # rows x 3
+    faults: Tensor  # rows x MAX_WORDS
+
+    def batches(self, indexes: np.ndarray, size: int) -> list[Tensor]:
+        """The indexes in batches of one sentence length each, in their given order within it."""
+        lengths = self.lengths[indexes]
+        groups = (indexes[lengths == length] for length in np.unique(lengths))
+        parts = (np.array_split(group, -(-len(group) // size)) for group in groups)
+        return [torch.from_numpy(batch) for part in parts for batch in part]
+
+    def inputs(self, batch: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The reader's arguments."""
+        length = self.lengths[int(batch[0])]
+        return (
+            self.word_evidence[batch, :length].float(),
+            self.sentence_evidence[batch],
+            self.meanings[self.word_ids[batch, :length]],
+            self.topics[batch].float(),
+        )
+
+
+@torch.no_grad()
+def tabulate(examples: Sequence[Example], features: FeatureCache, evidence: Evidence) -> Rows:
+    """Examples with no words, or with more than MAX_WORDS, are left out."""
+    worded = ((example, words_of(example.text)) for example in examples)
+    kept = [(example, words) for example, words in worded if 0 < len(words) <= MAX_WORDS]
+    vocabulary = sorted({word for _, words in kept for word in words})
+    id_of = {word: index + 1 for index, word in enumerate(vocabulary)}
+    word_ids = np.zeros((len(kept), MAX_WORDS), np.int64)
+    faults = np.zeros((len(kept), MAX_WORDS), bool)
+    by_photo: defaultdict[Path, list[int]] = defaultdict(list)
+    for row, (example, words) in enumerate(kept):
+        word_ids[row, : len(words)] = [id_of[word] for word in words]
+        faults[row, list(example.faults)] = True
+        by_photo[example.premise].append(row)
+
+    keys = features.add_photos(list(by_photo))
+    vectors = torch.cat([torch.zeros(1, WIDTH), torch.from_numpy(features.texts(vocabulary))])
+    sentences = torch.from_numpy(features.texts([normalise(e.text) for e, _ in kept]))
+    rows = Rows(
+        examples=[example for example, _ in kept],
+        lengths=(word_ids > 0).sum(axis=1),
+        word_ids=torch.from_numpy(word_ids),
+        meanings=evidence.meanings(vectors),
+        topics=evidence.topics(sentences.float()).half(),
+        word_evidence=torch.zeros(len(kept), MAX_WORDS, WORD_EVIDENCE, dtype=torch.float16),
+        sentence_evidence=torch.zeros(len(kept), SENTENCE_EVIDENCE),
+        allowed=torch.tensor([example.allowed for example, _ in kept]),
+        faults=torch.from_numpy(faults),
+    )
+    for key, own in zip(keys, by_photo.values(), strict=True):
+        photo = torch.tensor(features.photo(key)).float()
+        for batch in batches(own, 256):
+            length = rows.lengths[batch].max()
+            padded = vectors[rows.word_ids[batch, :length]]
+            of_words, of_sentences, _ = evidence(
+                photo[0], photo[1:], sentences[batch].float(), padded
+            )
+            rows.word_evidence[batch, :length] = of_words.half()
+            rows.sentence_evidence[batch] = of_sentences
+    return rows
