@@ -17,6 +17,7 @@ from seesay.matching.methods import DEFAULT
 
 if TYPE_CHECKING:
     from seesay.checking import Checker
+    from seesay.encoders.grounding import Grounding
 
 
 @dataclass
@@ -52,15 +53,14 @@ class Linker:
                 f"too few known pairs: {len(pairs)}, where at least {FEWEST_PAIRS} are needed and "
                 "20 are advised. Give them with --pairs; seesay suggest says which to make first"
             )
-        sides = [self._encode(side) for side in (left, right)]
+        if prior and encoded_here and left.kind != right.kind:
+            sides = self._photos_and_texts(left, right)
+        else:
+            sides = [self._encode(side) for side in (left, right)]
         places = [np.cumsum(side.readable) - 1 for side in sides]
         usable = sides[0].readable[pairs[:, 0]] & sides[1].readable[pairs[:, 1]]
         pairs = np.column_stack([place[pairs[usable, n]] for n, place in enumerate(places)])
-        shared = None
-        if prior and encoded_here and left.kind != right.kind:
-            shared = self._in_siglip(sides[0]), self._in_siglip(sides[1])
-        elif prior:
-            shared = sides[0].vectors, sides[1].vectors
+        shared = (sides[0].shared, sides[1].shared) if prior else None
         classes = None if classes is None else np.asarray(classes)[usable]
         matcher.fit(sides[0].vectors, sides[1].vectors, pairs, prior=shared, classes=classes)
         return Linked(sides[0].collection, sides[1].collection, matcher)
@@ -75,25 +75,42 @@ class Linker:
             sheet["left_text"] = [side.collection.items[row] for row in rows]
         return sheet
 
-    def _encode(self, collection: Collection, encoder: str | None = None) -> "_Encoded":
+    def _encode(self, collection: Collection, grounding: "Grounding | None" = None) -> "_Encoded":
         items: Any = collection.items
         readable = np.ones(len(items), bool)
         if collection.kind == "vectors":
-            return _Encoded(collection, items, readable, "")
-        if collection.kind == "texts":
-            encoder = encoder or self.text_encoder
-            return _Encoded(collection, self._encoders.texts(items, encoder), readable, encoder)
-        encoder = encoder or self.photo_encoder
-        vectors, problems = self._encoders.photos(items, encoder)
-        for row, problem in problems.items():
-            readable[row] = False
-            self.tell(f"left out: {problem}")
-        kept = np.flatnonzero(readable)
-        ids, paths = [collection.ids[n] for n in kept], [items[n] for n in kept]
-        return _Encoded(replace(collection, ids=ids, items=paths), vectors[kept], readable, encoder)
+            vectors = items
+        elif collection.kind == "texts":
+            vectors = self._encoders.texts(items, SIGLIP if grounding else self.text_encoder)
+            vectors = grounding.texts(items, vectors) if grounding else vectors
+        else:
+            encoder = SIGLIP if grounding else self.photo_encoder
+            vectors, problems = self._encoders.photos(items, encoder, grounding)
+            for row, problem in problems.items():
+                readable[row] = False
+                self.tell(f"left out: {problem}")
+            kept = np.flatnonzero(readable)
+            ids, paths = [collection.ids[n] for n in kept], [items[n] for n in kept]
+            collection, vectors = replace(collection, ids=ids, items=paths), vectors[kept]
+        return _Encoded(collection, readable, vectors, vectors)
 
-    def _in_siglip(self, side: "_Encoded") -> np.ndarray:
-        return (side if side.encoder == SIGLIP else self._encode(side.collection, SIGLIP)).vectors
+    def _photos_and_texts(self, left: Collection, right: Collection) -> list["_Encoded"]:
+        """SigLIP2 gives the shared space, whatever encoders the pairs then learn from."""
+        from seesay.encoders.grounding import Grounding
+        from seesay.encoders.siglip import WIDTH
+
+        grounding = Grounding(map(str, (left if left.kind == "texts" else right).items))
+        sides = []
+        for collection in (left, right):
+            side = self._encode(collection, grounding)
+            encoder = self.text_encoder if collection.kind == "texts" else self.photo_encoder
+            own = (
+                side.shared[:, :WIDTH]
+                if encoder == SIGLIP
+                else self._encode(side.collection).vectors
+            )
+            sides.append(replace(side, vectors=own))
+        return sides
 
     @cached_property
     def _encoders(self) -> Encoders:
@@ -103,9 +120,9 @@ class Linker:
 @dataclass(frozen=True)
 class _Encoded:
     collection: Collection  # without the items that could not be read
-    vectors: np.ndarray
     readable: np.ndarray  # for each item of the original collection
-    encoder: str
+    vectors: np.ndarray
+    shared: np.ndarray  # in the space that it has in common with the other side, if any
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,8 @@ class Plan:
     def notes(self, table: Table) -> list[str]:
         """What was chosen, so that a wrong choice shows."""
         notes = [f"from column {table.listed(self.values)}"] if len(self.values) == 1 else []
-        counted = self.id is None
         notes.append(
-            "ids count the rows from 0" if counted else f"ids in {table.listed([self.id])}"
+            "ids count the rows from 0" if self.id is None else f"ids in {table.listed([self.id])}"
         )
         unused = set(range(len(table.columns))) - {*self.values, self.id}
         if unused and len(self.values) > 1:

@@ -1,4 +1,4 @@
-"""The SSM paper's data sets, Pascal Sentences and Wikipedia: photos and texts, paired and classed."""
+"""The SSM paper's data sets, Pascal Sentences and Wikipedia: photo-text pairs with classes."""
 
 import html
 import re
@@ -37,7 +37,7 @@ def find_data_sets(folder: Path) -> list[TwoViews]:
         if found:
             return found
     raise InputError(
-        f"{folder} holds neither Pascal Sentences (pairs.jsonl) nor Wikipedia ({_WIKIPEDIA_LISTS[0]})"
+        f"{folder} has no Pascal Sentences (pairs.jsonl) or Wikipedia ({_WIKIPEDIA_LISTS[0]})"
     )
 
 

@@ -30,7 +30,7 @@ def read_arrays(path: Path, name: str | None, id_name: str | None) -> tuple[np.n
         found = [key for key in found if min(arrays[key].shape) > 1] or found
     if len(found) > 1:
         raise InputError(
-            f"{path} holds several arrays ({listed}): choose one with --left-column or --right-column"
+            f"{path} holds several arrays ({listed}): name one with --left-column or --right-column"
         )
     if not found or not _is_matrix(matrix := arrays[found[0]]):
         raise InputError(f"{path} has no 2-D array of numbers with a row an item; it has {listed}")
@@ -143,7 +143,7 @@ def _unpacked(cell: Cell) -> list[Cell]:
 
 
 def to_numbers(rows: Iterable[tuple[int, list[Cell]]], source: object) -> np.ndarray:
-    """Numbered rows of cells as an array. Decimal commas are read where they cannot be thousands."""
+    """Numbered rows of cells as an array. A comma is a decimal mark unless that is in doubt."""
     vectors: list[np.ndarray] = []
     comma: tuple[int, str] | None = None
     surely_decimal = has_point = False
@@ -172,7 +172,7 @@ def to_numbers(rows: Iterable[tuple[int, list[Cell]]], source: object) -> np.nda
         vectors.append(vector)
     if comma and (has_point or not surely_decimal):
         raise InputError(
-            f"{source}, row {comma[0]}: the comma in {comma[1]!r} could mark decimals or thousands: "
+            f"{source}, row {comma[0]}: the comma in {comma[1]!r} may mark decimals or thousands: "
             "save the numbers with decimal points and no separators"
         )
     return np.array(vectors)

@@ -1,6 +1,7 @@
 """An encoder by name: SigLIP2, a timm model, a sentence-transformers model, or SIF."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from seesay.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
     from seesay.encoders.backbone import Backbone
+    from seesay.encoders.grounding import Grounding
 
 SIGLIP = "siglip2"
 _BATCH = 32
@@ -31,18 +33,21 @@ class Encoders:
 
         return self._given or Backbone(device=self._device)
 
-    def photos(self, paths: Sequence[Path], name: str) -> tuple[np.ndarray, dict[int, InputError]]:
+    def photos(
+        self, paths: Sequence[Path], name: str, grounding: "Grounding | None" = None
+    ) -> tuple[np.ndarray, dict[int, InputError]]:
         """A row for each photo, and what was wrong with those whose rows are only zeros."""
-        from concurrent.futures import ThreadPoolExecutor
-
         from seesay.encoders.siglip import prepare
         from seesay.photos import open_photo
 
-        decode: Callable[[Path], Any]
-        encode: Callable[[Any], np.ndarray]
-        if name == SIGLIP:
-            decode, encode = prepare, self._backbone.photo_vectors
-        else:
+        def siglip(photos: list) -> np.ndarray:
+            if grounding:
+                return grounding.photos(self._backbone.encode_photos(photos))
+            return self._backbone.photo_vectors(photos)
+
+        decode: Callable[[Path], Any] = prepare
+        encode: Callable[[list], np.ndarray] = siglip
+        if name != SIGLIP:
             with needs_extra("encoders", f"The photo encoder {name}"):
                 from seesay.networks.pretrained import TimmEncoder
 
@@ -54,7 +59,8 @@ class Encoders:
             except InputError as error:
                 return error
 
-        parts, problems = [], {}
+        parts = []
+        problems: dict[int, InputError] = {}
         with ThreadPoolExecutor(4) as pool:
             for start in _progress(len(paths), _BATCH, "photos"):
                 photos = dict(enumerate(pool.map(attempt, paths[start : start + _BATCH]), start))

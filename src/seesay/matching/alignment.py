@@ -1,13 +1,31 @@
-"""Matching two shapes: first their groups, by annealed transport, and then their items."""
+"""Laying one shape on another, by turns of soft matching and soft rotation."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtr
 
 from seesay.matching.numerics import soft_rotation, transport, unit
 from seesay.matching.shape import Shape
-from seesay.matching.tuning import T
+
+_SURPRISING = 1e-3  # a chance below this is taken as a sign that the pools differ
+_BALANCE = 0.93
+
+
+class Round(NamedTuple):
+    temperature: float  # of the matching
+    doubt: float  # in the rotation's weak directions
+    pair_weight: float  # of each known pair, where the whole matching weighs one
+
+
+def cooling(first: Round, last: Round, rounds: int) -> list[Round]:
+    return [Round(*row) for row in np.geomspace(first, last, rounds).tolist()]
+
+
+# Starting hot and doubtful lets the broad layout settle before anything is committed to.
+_OUTLINE_ROUNDS = cooling(Round(0.4, 0.5, 0.3), Round(0.1, 0.03, 0.04), 16)
+_NEIGHBOURHOOD_ROUNDS = [Round(0.1, 0.05, 0.2)] * 4
 
 
 @dataclass(frozen=True)
@@ -17,6 +35,7 @@ class View:
     points: np.ndarray
     mass: np.ndarray
     known: np.ndarray
+    balance: float
 
 
 def covariance(left: View, right: View, plan: np.ndarray, pair_weight: float) -> np.ndarray:
@@ -28,69 +47,68 @@ def anneal(
     left: View,
     right: View,
     moments: np.ndarray,
-    schedule: np.ndarray,
-    balance: float,
-    bonus: np.ndarray | None = None,
+    rounds: list[Round],
+    bonus: np.ndarray | float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Fit a rotation to the covariance, a matching to the rotation, and so on; return the last
-    matching and its covariance.
+    """Fit a rotation to the covariance `moments`, a matching to the rotation, and so on.
 
-    Each row of `schedule` is a round's temperature, doubt and pair weight. `bonus` is added to
-    the scores.
+    `bonus` is added to the scores. Returns the last matching and its covariance.
     """
-    for temperature, doubt, pair_weight in schedule.tolist():
+    for temperature, doubt, pair_weight in rounds:
         to_left, to_right = soft_rotation(moments, doubt)
         scores = (left.points @ to_left) @ (right.points @ to_right).T
-        if bonus is not None:
-            scores += bonus
+        scores += bonus
         scores *= 1 / temperature
-        plan = transport(scores, left.mass, right.mass, balance)
+        plan = transport(scores, left.mass, right.mass, (left.balance, right.balance))
         moments = covariance(left, right, plan, pair_weight)
     return plan, moments
 
 
-def overlap(shape: Shape, known: np.ndarray) -> np.ndarray:
+def overlap(shape: Shape, known: np.ndarray, surprising: float) -> np.ndarray:
     """How much of a part each landmark should take in the matching; the shares sum to one.
 
     Known pairs come from where the pools overlap. If they are all nearer to each other than a
     random sample could be, then the regions far from them have no counterpart.
     """
     count = len(shape.rows)
-    weights = np.ones(count, np.float32)
-    if len(known) > 1:
-        closeness = shape.outline @ shape.outline[known].T
-        closeness[known, np.arange(len(known))] = -1
-        farthest_first = np.argsort(closeness.max(axis=1), kind="stable")
-        seen = np.cumsum(np.isin(farthest_first, known))
-        chance = bdtr(seen, len(known), np.arange(1, count + 1) / count)
-        chance = np.minimum.accumulate(chance[::-1])[::-1]
-        weights[farthest_first] = np.clip(T.cv * chance, 0.02, 1)
-        weights[known] = 1
+    closeness = shape.outline @ shape.outline[known].T
+    closeness[known, np.arange(len(known))] = -1
+    farthest_first = np.argsort(closeness.max(axis=1), kind="stable")
+    seen = np.cumsum(np.isin(farthest_first, known))
+    chance = bdtr(seen, len(known), np.arange(1, count + 1) / count)
+    least_chance = np.minimum.accumulate(chance[::-1])[::-1]
+    weights = np.empty(count, np.float32)
+    weights[farthest_first] = np.clip(least_chance / surprising, 0.02, 1)
+    weights[known] = 1
     return weights / weights.sum()
 
 
 class Side:
     """A shape with its known items. Features are centred on the part that the pools share."""
 
-    def __init__(self, shape: Shape, known: np.ndarray, independent: np.ndarray) -> None:
+    def __init__(
+        self, shape: Shape, known: np.ndarray, independent: np.ndarray, excess: float
+    ) -> None:
         self.shape, self.known = shape, known
-        self.mass = overlap(shape, known[independent])
+        # A pool that is `excess` times the other's size is the likelier to hold unmatched kinds.
+        excess = min(max(excess, 1), 4)
+        self.mass = overlap(shape, known[independent], _SURPRISING * excess**2.5)
+        self.balance = _BALANCE * excess**-0.7
 
     def items(self, features: np.ndarray) -> View:
         points = unit(features - self.mass @ features)
-        return View(points, self.mass, points[self.known])
+        return View(points, self.mass, points[self.known], self.balance)
 
     def groups(self, features: np.ndarray) -> View:
         items = self.items(features)
         mass = self.shape.members.T @ self.mass
-        return View(self.shape.group_means(items.points), mass, items.known)
+        return View(self.shape.group_means(items.points), mass, items.known, self.balance)
 
 
-def match_groups(left: Side, right: Side) -> np.ndarray:
-    """groups x groups. Starting hot and doubtful lets the broad layout settle before the detail."""
-    cooling = np.geomspace([T.e0, T.d0, T.a0], [T.e1, T.d1, T.a1], T.R)
-    ours, theirs = (side.groups(side.shape.outline) for side in (left, right))
-    plan, _ = anneal(ours, theirs, ours.known.T @ theirs.known, cooling, T.tau)
-    steady = np.tile([T.e2, T.d2, T.a2], (T.R2, 1))
-    ours, theirs = (side.groups(side.shape.neighbourhoods) for side in (left, right))
-    return anneal(ours, theirs, covariance(ours, theirs, plan, T.a2), steady, T.tau)[0]
+def match_groups(sides: list[Side]) -> np.ndarray:
+    """left groups x right groups: a soft matching."""
+    left, right = (side.groups(side.shape.outline) for side in sides)
+    plan, _ = anneal(left, right, left.known.T @ right.known, _OUTLINE_ROUNDS)
+    left, right = (side.groups(side.shape.neighbourhoods) for side in sides)
+    moments = covariance(left, right, plan, _NEIGHBOURHOOD_ROUNDS[0].pair_weight)
+    return anneal(left, right, moments, _NEIGHBOURHOOD_ROUNDS)[0]

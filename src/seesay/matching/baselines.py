@@ -27,7 +27,7 @@ class LinearPlacement:
     centre: np.ndarray
     matrix: np.ndarray
     bias: np.ndarray
-    classify: np.ndarray
+    classify: bool
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         def place(block: np.ndarray) -> np.ndarray:
@@ -53,7 +53,7 @@ def _learner(problem: Problem, solve: Solver, *, classify: bool = False) -> Lear
     def learn(used: np.ndarray) -> Space:
         ours, theirs = (unit(x - c) for x, c in zip(problem.known(used), centres, strict=True))
         left, right = (
-            LinearPlacement(centre, matrix, np.asarray(bias), np.asarray(classify))
+            LinearPlacement(centre, matrix, np.asarray(bias), classify)
             for centre, (matrix, bias) in zip(centres, solve(ours, theirs, used), strict=True)
         )
         return problem.space(left, right)

@@ -1,4 +1,4 @@
-"""Small pieces of linear algebra that the methods share. None of them builds a pool x pool array."""
+"""Small pieces of linear algebra that the methods share."""
 
 from collections.abc import Callable, Iterator
 
@@ -62,20 +62,20 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 
 def transport(
-    scores: np.ndarray, left_mass: np.ndarray, right_mass: np.ndarray, balance: float
+    scores: np.ndarray, left_mass: np.ndarray, right_mass: np.ndarray, balance: tuple[float, float]
 ) -> np.ndarray:
     """A soft matching of total mass one, by Sinkhorn's scaling. It overwrites `scores`.
 
-    With `balance` below one an item may keep back part of its mass, so pools can differ.
+    Where a side's `balance` is below one, items with no good match keep back some mass.
     """
     scores -= scores.max()
     # The floor keeps every product clear of subnormal numbers, which are very slow.
     plan = np.exp(np.maximum(scores, -30, out=scores), out=scores)
     right_scale = right_mass
     for _ in range(3):
-        left_scale = left_mass * (plan @ right_scale) ** -balance
+        left_scale = left_mass * (plan @ right_scale) ** -balance[0]
         received = left_scale @ plan
-        right_scale = right_mass * received**-balance
+        right_scale = right_mass * received ** -balance[1]
     plan *= (left_scale / (received @ right_scale))[:, None]
     plan *= right_scale
     return plan

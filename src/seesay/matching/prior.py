@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seesay.matching.hubs import HubPenalty
 from seesay.matching.numerics import by_blocks, evenly, nearest, unit
 from seesay.matching.quality import NO_FLOOR, Calibration, spread
 from seesay.matching.shape import canonical_order, landmarks
 from seesay.matching.space import Placement, Space
-from seesay.matching.structure import HubPenalty
 
 FLOOR_DEVIATIONS = 4
 
@@ -20,16 +20,13 @@ class PriorPlacement:
     hubs: HubPenalty
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        def place(block: np.ndarray) -> np.ndarray:
-            points = _directions(block)
-            return np.hstack([points, self.hubs(points)])
-
-        return by_blocks(place, vectors, max(self.hubs.others.shape))
+        width = max(self.hubs.others.shape)
+        return by_blocks(lambda block: self.hubs(_directions(block)), vectors, width)
 
 
 @dataclass(frozen=True)
 class Prior:
-    """The prior's part in a common space: its placements, then its weight and the learned part's."""
+    """The prior's part in a common space. `weights` are its own and the learned part's."""
 
     placements: tuple[Placement, Placement]
     weights: np.ndarray
@@ -48,7 +45,7 @@ def shared_space(left: np.ndarray, right: np.ndarray) -> Space:
 
 
 def blend_weights(prior: Space, learned: Space, share: float) -> np.ndarray:
-    """What to multiply each space by, for `share` of the similarity to come from the learned one."""
+    """What to multiply each space by, so that the learned one has `share` of the say."""
     return np.sqrt([(1 - share) / spread(prior), share / spread(learned)]).astype(np.float32)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass
 
 import numpy as np
-from scipy.special import logsumexp, stdtrit
+from scipy.special import expit, logsumexp, stdtrit
 
 from seesay.matching.numerics import blocks, evenly, top
 from seesay.matching.space import Problem, Space
@@ -149,7 +149,9 @@ def calibrate(trials: Trials, space: Space) -> Calibration:
     evidence = trials.evidence()
     posterior = np.exp(evidence - logsumexp(evidence))
     sharpness = np.exp(posterior.sum(axis=1) @ np.log(_SHARPNESSES)) / spread(space)
-    return Calibration(float(sharpness), float(posterior.sum(axis=0) @ _SHARES), *_floor(trials))
+    not_luck = expit(logsumexp(evidence) - np.log(evidence.size))
+    share = not_luck * posterior.sum(axis=0) @ _SHARES
+    return Calibration(float(sharpness), float(share), *_floor(trials))
 
 
 def _floor(trials: Trials) -> tuple[float, float]:

@@ -9,9 +9,16 @@ from scipy.cluster.hierarchy import fcluster, ward
 from scipy.spatial.distance import squareform
 
 from seesay.matching.numerics import by_blocks, evenly, hubness, principal_axes, softmax, top, unit
-from seesay.matching.tuning import T
 
 LANDMARKS = 2_000
+AXES = 112
+FEW_DIMENSIONS = 8
+NEIGHBOURS = 19  # in a pool of 1,000 or more
+GROUPS = 90
+WALK_STEPS = 8
+LAYOUT_AXES = 30
+DETAIL_WHITENING = 0.03
+GRAPH_WHITENING = 0.12
 
 
 def canonical_order(vectors: np.ndarray) -> np.ndarray:
@@ -46,42 +53,38 @@ def cut(tree: np.ndarray, groups: int) -> sparse.csr_array:
 
 @dataclass(frozen=True)
 class Axes:
-    """From raw vectors to unit vectors on their principal axes."""
+    """From raw vectors to their coordinates: unit vectors on the pool's principal axes."""
 
+    by_direction: bool  # Among many dimensions length is loudness or depth; among few, position.
     centre: np.ndarray
-    lift: np.ndarray
+    lift: float
     mean: np.ndarray
     axes: np.ndarray
     variances: np.ndarray
 
     @classmethod
     def of(cls, sample: np.ndarray) -> "Axes":
-        rows = _without_length(sample)
+        by_direction = sample.shape[1] > FEW_DIMENSIONS
+        rows = unit(sample.astype(np.float64)) if by_direction else sample.astype(np.float64)
         centre = rows.mean(axis=0)
-        lift = np.asarray(np.sqrt(T.lift * np.mean((rows - centre) ** 2)))
+        lift = float(np.sqrt(2 * np.mean((rows - centre) ** 2)))
         points = _on_sphere(rows - centre, lift)
         mean = points.mean(axis=0)
-        return cls(centre, lift, mean, *principal_axes(points - mean, T.naxes))
+        return cls(by_direction, centre, lift, mean, *principal_axes(points - mean, AXES))
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         def project(block: np.ndarray) -> np.ndarray:
-            points = _on_sphere(_without_length(block) - self.centre, self.lift)
-            return unit((points - self.mean) @ self.axes)
+            rows = unit(block.astype(np.float64)) if self.by_direction else block
+            return unit((_on_sphere(rows - self.centre, self.lift) - self.mean) @ self.axes)
 
         return by_blocks(project, vectors, vectors.shape[1])
 
-    def flattening(self, power: float) -> np.ndarray:
-        """Weights that partly whiten, so that the first few axes do not decide everything."""
+    def whitening(self, power: float) -> np.ndarray:
+        """Weights that keep the first few axes from deciding everything; 0.5 evens them out."""
         return (self.variances + 0.002) ** -power
 
 
-def _without_length(vectors: np.ndarray) -> np.ndarray:
-    """Among many dimensions length is loudness, exposure or depth; among few it is position."""
-    rows = vectors.astype(np.float64)
-    return unit(rows) if rows.shape[1] > T.lowd else rows
-
-
-def _on_sphere(offsets: np.ndarray, lift: np.ndarray) -> np.ndarray:
+def _on_sphere(offsets: np.ndarray, lift: float) -> np.ndarray:
     """The added coordinate keeps the distance from the centre, which cosines would lose."""
     return unit(np.column_stack([offsets, np.full(len(offsets), lift)])).astype(np.float32)
 
@@ -98,30 +101,33 @@ class Basis:
 
 
 class Shape:
-    """The structure of a pool's landmarks, which are `rows` of it."""
+    """The structure of a pool, as three descriptions of its landmarks, which are `rows` of it.
+
+    outline: which clusters lie near which. Two pools often agree on it, so the match starts here.
+    neighbourhoods: which items share a cluster. Pools agree on that even where outlines differ.
+    detail: the coordinates themselves, which tell single items apart.
+    """
 
     def __init__(self, vectors: np.ndarray, rows: np.ndarray) -> None:
         self.rows = rows
         self.axes = Axes.of(vectors[rows])
         self.pool_coordinates = self.axes(vectors)
         self.coordinates = self.pool_coordinates[rows]
-        self.detail = unit(self.coordinates * self.axes.flattening(T.wh3))
+        self.detail = unit(self.coordinates * self.axes.whitening(DETAIL_WHITENING))
 
-        points = unit(self.coordinates * self.axes.flattening(T.wh))
-        walk = _random_walk(points)
-        for _ in range(T.sm):
-            points = unit(walk @ points)
-        self.members = cut(ward_tree(points), min(T.M, max(2, len(rows) // T.per)))
+        smooth = unit(self.coordinates * self.axes.whitening(GRAPH_WHITENING))
+        walk = _random_walk(smooth)
+        for _ in range(3):
+            smooth = unit(walk @ smooth)
+        self.members = cut(ward_tree(smooth), min(GROUPS, max(2, len(rows) // 3)))
         self.sizes = self.members.sum(axis=0)
         # Where a random walk from each item ends: diffusion coordinates, with no eigenproblem.
         reach = self.members.toarray() / np.sqrt(self.sizes)
-        for _ in range(T.steps):
+        for _ in range(WALK_STEPS):
             reach = walk @ reach
         reach = unit(reach - reach.mean(axis=0))
-        # Two pools tend to agree on which clusters are alike (the outline), and always on
-        # which items share a cluster (the neighbourhoods).
-        self.outline = _blend(points, reach, T.mix, T.fw)
-        self.neighbourhoods = _blend(points, reach, T.mix2, T.fw2)
+        self.outline = _blend(smooth, reach, reach_share=0.1, whitening=-0.08)
+        self.neighbourhoods = _blend(smooth, reach, reach_share=0.7, whitening=0.12)
 
     def group_means(self, values: np.ndarray) -> np.ndarray:
         return (self.members.T @ values) / self.sizes[:, None]
@@ -134,35 +140,37 @@ class Shape:
     @cached_property
     def basis(self) -> Basis:
         centres = unit(self.group_means(self.coordinates))
-        closeness = self.coordinates @ centres.T
-        centres *= T.rk / max(1 - 2 * hubness(closeness, 3).mean(), 1e-3)
+        usual_distance = 1 - 2 * hubness(self.coordinates @ centres.T, 3).mean()
+        centres *= 1.9 / max(usual_distance, 1e-3)
         return Basis(centres, softmax(self.coordinates @ centres.T).mean(axis=0))
 
     @cached_property
     def regression(self) -> tuple[np.ndarray, np.ndarray]:
         """The landmarks in the basis, and the matrix that fits it to any targets by ridge."""
         design = self.basis(self.coordinates)
-        ridge = T.rl * np.eye(design.shape[1], dtype=np.float32)
+        ridge = 2 * np.eye(design.shape[1], dtype=np.float32)
         return design, np.linalg.inv(design.T @ design + ridge) @ design.T
 
 
 def _random_walk(points: np.ndarray) -> sparse.csr_array:
-    """One step on the neighbour graph. Hubs, and edges between unlike neighbourhoods, count less."""
+    """One step on the neighbour graph. Edges to hubs, or between unlike places, count for less."""
     count = len(points)
-    neighbours = min(count, 1 + max(1, round(T.nn * min(count / 1000, T.nnmax) ** T.nnp)))
+    neighbours = min(count, 1 + max(1, round(NEIGHBOURS * min(count / 1000, 1) ** 0.5)))
     closeness = points @ points.T
-    closeness -= T.cs * hubness(closeness, neighbours)
+    closeness -= hubness(closeness, neighbours)
     np.fill_diagonal(closeness, 2)
-    weights = np.tile(np.geomspace(1, T.lo, neighbours, dtype=np.float32), count)
+    weights = np.tile(np.geomspace(1, 0.3, neighbours, dtype=np.float32), count)
     starts = np.arange(count + 1) * neighbours
     chosen = sparse.csr_array((weights, top(closeness, neighbours).ravel(), starts), (count, count))
-    edges = chosen + chosen.T + T.mu * chosen.minimum(chosen.T)
-    edges = edges * (chosen @ chosen.T).power(T.snn)
+    mutual, in_common = chosen.minimum(chosen.T), chosen @ chosen.T
+    edges = (chosen + chosen.T + mutual) * in_common.power(0.25)
     return sparse.diags_array(1 / edges.sum(axis=1)) @ edges.tocsr()
 
 
-def _blend(points: np.ndarray, reach: np.ndarray, share: float, flatten: float) -> np.ndarray:
-    joined = np.hstack([share**0.5 * points, (1 - share) ** 0.5 * reach])
+def _blend(
+    smooth: np.ndarray, reach: np.ndarray, *, reach_share: float, whitening: float
+) -> np.ndarray:
+    joined = np.hstack([(1 - reach_share) ** 0.5 * smooth, reach_share**0.5 * reach])
     joined -= joined.mean(axis=0)
-    axes, variances = principal_axes(joined, T.dim)
-    return unit(joined @ axes * (variances + 0.01) ** -flatten)
+    axes, variances = principal_axes(joined, LAYOUT_AXES)
+    return unit(joined @ axes * (variances + 0.01) ** -whitening)

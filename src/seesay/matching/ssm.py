@@ -109,14 +109,14 @@ def scale_and_bias(
 @dataclass(frozen=True)
 class ReferencePlacement:
     references: np.ndarray
-    hamming: np.ndarray
+    hamming: bool
     scale: np.ndarray
     bias: np.ndarray
-    cosine: np.ndarray
+    cosine: bool
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         def place(block: np.ndarray) -> np.ndarray:
-            placed = distances(block, self.references, bool(self.hamming)) * self.scale + self.bias
+            placed = distances(block, self.references, self.hamming) * self.scale + self.bias
             return (unit(placed) if self.cosine else placed).astype(np.float32)
 
         return by_blocks(place, vectors, sum(self.references.shape))
@@ -158,10 +158,10 @@ def _learn(problem: Problem, settings: SSM, used: np.ndarray) -> Space:
     left, right = (
         ReferencePlacement(
             known[side][chosen],
-            np.asarray(hamming[side]),
+            hamming[side],
             maps[side][0] / units[side],
             maps[side][1],
-            np.asarray(cosine),
+            cosine,
         )
         for side in (0, 1)
     )

@@ -14,7 +14,19 @@ import numpy as np
 
 from seesay.errors import InputError
 from seesay.files import StrPath, replacing
-from seesay.matching import baselines, fitting, prior, quality, shape, space, ssm, structure
+from seesay.matching import (
+    baselines,
+    details,
+    fitting,
+    hubs,
+    kinds,
+    prior,
+    quality,
+    shape,
+    space,
+    ssm,
+    structure,
+)
 
 FORMAT, VERSION = "seesay matcher", 1
 _PARTS = {
@@ -30,9 +42,9 @@ _PARTS = {
         shape.Basis,
         space.Space,
         ssm.ReferencePlacement,
-        structure.Detail,
-        structure.HubPenalty,
-        structure.Kind,
+        details.Detail,
+        hubs.HubPenalty,
+        kinds.Kind,
         structure.StructurePlacement,
     )
 }

@@ -6,7 +6,6 @@ from numpy.typing import ArrayLike
 from seesay.errors import InputError
 from seesay.matching.inputs import as_count, as_rows, as_vectors
 from seesay.matching.shape import Shape, canonical_order, landmarks
-from seesay.matching.tuning import T
 
 MOST_SUGGESTIONS = 1_000
 
@@ -26,8 +25,8 @@ def suggest(left: ArrayLike, n: int = 20, pairs: ArrayLike | None = None) -> np.
         return np.setdiff1d([0], done)
     shape = Shape(vectors, landmarks(canonical_order(vectors), done[: 2 * MOST_SUGGESTIONS]))
     # An item stands well for those of its own cluster, and a little for those that look like it.
-    serves = np.maximum(shape.neighbourhoods @ shape.neighbourhoods.T, 0) ** T.sp
-    serves *= 1 + T.sd * (shape.detail @ shape.detail.T)
+    serves = np.maximum(shape.neighbourhoods @ shape.neighbourhoods.T, 0) ** 3
+    serves *= 1 + shape.detail @ shape.detail.T
     taken = np.isin(shape.rows, done)
     served = serves[taken].max(axis=0, initial=0)
     gains = np.maximum(serves - served, 0).sum(axis=1, dtype=np.float64)

@@ -52,7 +52,7 @@ class Draw:
         left, right = (self.classes[source] for source in sources)
         forward = metrics.mean_average_precision(similarity, left, right)
         backward = metrics.mean_average_precision(similarity.T, right, left)
-        _, ours, theirs = np.intersect1d(*sources, return_indices=True)
+        _, ours, theirs = np.intersect1d(sources[0], sources[1], return_indices=True)
         recalls = (
             [
                 metrics.recall(similarity[ours], theirs, 10),

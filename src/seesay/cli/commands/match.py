@@ -111,7 +111,7 @@ def match(
     if method == "ssm" and theirs.kind == "photos" != ours.kind:
         matcher.options.setdefault("target", "right")
     matcher.check()
-    inputs = [left, right, *ours.files, *theirs.files, text_encoder.removeprefix("sif:")]
+    inputs = [left, right, *ours.files, *theirs.files, Path(text_encoder.removeprefix("sif:"))]
     for output in filter(None, (out, save)):
         refuse_to_overwrite(output, [*inputs, *filter(None, [pairs])])
     known, classes = read_pairs(pairs, ours, theirs) if pairs else (np.empty((0, 2), int), None)

@@ -1,0 +1,89 @@
+"""The fine half of the default method's common space: what tells an item from its own kind."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seesay.matching.alignment import Round, Side, View, anneal, cooling, covariance
+from seesay.matching.numerics import evenly, nearest, soft_rotation, unit
+from seesay.matching.shape import DETAIL_WHITENING
+
+_PAIR_WEIGHT = 0.005
+_ROUNDS = cooling(Round(0.08, 0.15, _PAIR_WEIGHT), Round(0.04, 0.03, _PAIR_WEIGHT), 4)
+_KIND_BONUS = 0.12
+_LAST_DOUBT = 0.015
+_LEAST_SHARE, _MOST_SHARE = 0.06, 0.95
+_SEARCH_ROUNDS, _SEARCHERS = 4, 1_000
+
+
+@dataclass(frozen=True)
+class Detail:
+    """An item's own coordinates, turned onto the other side's."""
+
+    scale: np.ndarray
+    mean: np.ndarray
+    rotation: np.ndarray
+
+    def __call__(self, coordinates: np.ndarray) -> np.ndarray:
+        return _centred(coordinates, self.scale, self.mean) @ self.rotation
+
+
+def _centred(coordinates: np.ndarray, scale: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    return unit(unit(coordinates * scale) - mean)
+
+
+def learn_details(
+    sides: list[Side], group_plan: np.ndarray, agreement: np.ndarray
+) -> tuple[list[Detail], float]:
+    """Match the landmarks one by one. Returns each side's map, and its share of the similarity."""
+    left, right = (side.groups(side.shape.detail) for side in sides)
+    moments = covariance(left, right, group_plan, _PAIR_WEIGHT)
+    left, right = (side.items(side.shape.detail) for side in sides)
+    plan, moments = anneal(left, right, moments, _ROUNDS, _KIND_BONUS * agreement)
+    own = left.known.T @ (plan[sides[0].known] @ right.points + _PAIR_WEIGHT * right.known)
+    share = _worth(left, right, moments - own)
+
+    shapes = [side.shape for side in sides]
+    centrings = [
+        (side.shape.axes.whitening(DETAIL_WHITENING), side.mass @ side.shape.detail)
+        for side in sides
+    ]
+    if any(len(shape.rows) < len(shape.pool_coordinates) for shape in shapes):
+        pools = [_centred(s.pool_coordinates, *c) for s, c in zip(shapes, centrings, strict=True)]
+        moments = _search_whole_pools(left, right, pools, moments)
+        own = _PAIR_WEIGHT * left.known.T @ right.known
+        share, moments = _worth(left, right, moments), moments + own
+    rotations = soft_rotation(moments, _LAST_DOUBT)
+    return [Detail(*c, share**0.5 * r) for c, r in zip(centrings, rotations, strict=True)], share
+
+
+def _turn(moments: np.ndarray) -> np.ndarray:
+    to_left, to_right = soft_rotation(moments, _LAST_DOUBT)
+    return to_left @ to_right.T
+
+
+def _worth(left: View, right: View, moments: np.ndarray) -> float:
+    """Detail that the sides do not share is noise. So its share follows the known pairs' mean
+    reciprocal rank, under `moments` that leave them out.
+    """
+    turn = _turn(moments)
+    scores = left.known @ turn @ right.points.T, right.known @ turn.T @ left.points.T
+    true = (left.known @ turn * right.known).sum(axis=1, keepdims=True)
+    ranks = 1 + np.concatenate([(each > true + 1e-4).sum(axis=1) for each in scores])
+    return float(_LEAST_SHARE + (_MOST_SHARE - _LEAST_SHARE) * np.mean(1 / ranks))
+
+
+def _search_whole_pools(
+    left: View, right: View, pools: list[np.ndarray], moments: np.ndarray
+) -> np.ndarray:
+    """A landmark's partner is seldom a landmark, so look for it in the whole of the other pool."""
+
+    def with_nearest(view: View, turn: np.ndarray, pool: np.ndarray) -> np.ndarray:
+        rows = evenly(len(view.points), _SEARCHERS)
+        points, mass = view.points[rows], view.mass[rows]
+        return (points.T * (mass / mass.sum())) @ pool[nearest(points @ turn, pool)]
+
+    for _ in range(_SEARCH_ROUNDS):
+        turn = _turn(moments)
+        moments = (with_nearest(left, turn, pools[1]) + with_nearest(right, turn.T, pools[0]).T) / 2
+    return moments
