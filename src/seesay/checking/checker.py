@@ -4,6 +4,7 @@ import hashlib
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Literal, overload
 
 import numpy as np
@@ -12,12 +13,12 @@ from PIL import Image
 
 from seesay.checking.claims import ClaimText, split_claims
 from seesay.checking.combining import make_verdict
-from seesay.checking.head import Head
+from seesay.checking.head import Head, find_model, is_paper_model
 from seesay.checking.verdict import Verdict
 from seesay.encoders.backbone import Backbone, EncodedPhoto
 from seesay.encoders.lexicon import Lexicon
 from seesay.encoders.siglip import PreparedPhoto, content_key, prepare
-from seesay.errors import InputError
+from seesay.errors import InputError, needs_extra
 from seesay.files import StrPath
 from seesay.photos import Photo, PhotoError, PhotoFile, capture
 
@@ -55,14 +56,27 @@ class Checker:
         exact: bool = False,
         threads: int | None = None,
     ) -> None:
-        self._head = Head(model)
-        self.backbone = Backbone(device=device, exact=exact, threads=threads)
+        self._load_backbone = partial(Backbone, device=device, exact=exact, threads=threads)
+        self._paper = None
+        if is_paper_model(folder := find_model(model)):
+            with needs_extra("train", "A model of the AlignVE paper"):
+                from seesay.checking.paper import PaperChecker
+            self._paper = PaperChecker(folder, str(device))
+            self.fingerprint = self._paper.digest[:16]
+            return
+        self._head = Head(folder)
+        self.backbone = self._load_backbone()
         self._lexicon = None if exact else Lexicon()
         self._photos: LRUCache[str, EncodedPhoto] = LRUCache(_REMEMBERED_PHOTOS)
         self._texts: LRUCache[str, np.ndarray] = LRUCache(_REMEMBERED_TEXTS)
         self._memory = threading.Lock()
         identity = f"{self._head.digest} {'exact' if exact else 'fast'}"
         self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+    @cached_property
+    def backbone(self) -> Backbone:
+        """A paper's model has its own features, so with one this is loaded only if asked for."""
+        return self._load_backbone()
 
     def check(self, photo: AnyPhoto, text: str) -> Verdict:
         """Judge a text against a photo: a path, bytes, a PIL image or an array."""
@@ -86,9 +100,16 @@ class Checker:
         """
         if on_error not in ("raise", "return"):
             raise InputError(f"on_error is 'raise' or 'return', not {on_error!r}")
-        results = self._results(iter(pairs))
+        results = map(self._ask_paper, pairs) if self._paper else self._results(iter(pairs))
         # Unlike a generator, `map` survives an exception.
         return results if on_error == "return" else map(_verdict_or_raise, results)
+
+    def _ask_paper(self, pair: Pair) -> Verdict | InputError:
+        assert self._paper is not None
+        try:
+            return self._paper.check(*_unpack(pair))
+        except InputError as error:
+            return error
 
     def _results(self, pairs: Iterator[Pair]) -> Iterator[Verdict | InputError]:
         size = self.backbone.threads  # Small at first, so that the first verdict comes at once.

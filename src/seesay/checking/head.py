@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,18 +29,22 @@ class Reading:
     sentence: np.ndarray  # the claim's vector
 
 
-class Head:
+def find_model(model: StrPath | None) -> Path:
     """`model` is the name of a shipped model, or a folder."""
+    model = model or "default"
+    shipped = sorted(folder.name for folder in SHIPPED.iterdir())
+    folder = SHIPPED / model if model in shipped else Path(model)
+    if not (folder / CONFIG_FILE).is_file():
+        raise ModelError(
+            f"{model} is not a model: give a folder with a {CONFIG_FILE},"
+            f" or one of {', '.join(shipped)}"
+        )
+    return folder
 
+
+class Head:
     def __init__(self, model: StrPath | None = None) -> None:
-        model = model or "default"
-        shipped = sorted(folder.name for folder in SHIPPED.iterdir())
-        folder = SHIPPED / model if model in shipped else Path(model)
-        if not (folder / CONFIG_FILE).is_file():
-            raise ModelError(
-                f"{model} is not a model: give a folder with a {CONFIG_FILE},"
-                f" or one of {', '.join(shipped)}"
-            )
+        self.folder = folder = find_model(model)
         try:
             _check_config(json.loads((folder / CONFIG_FILE).read_bytes()))
             graph = (folder / GRAPH_FILE).read_bytes()
@@ -58,6 +63,13 @@ class Head:
             alignment.reshape(-1, GRID, GRID).astype(np.float16),
             sentence,
         )
+
+
+def is_paper_model(folder: Path) -> bool:
+    """A config that cannot be read is left for `Head` to report."""
+    with suppress(OSError, ValueError, AttributeError):
+        return json.loads((folder / CONFIG_FILE).read_bytes()).get("format") == "alignve"
+    return False
 
 
 def _check_config(config: object) -> None:

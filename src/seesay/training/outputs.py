@@ -1,5 +1,6 @@
 """The folder that a training run writes to, and how the run tells of its progress."""
 
+import shutil
 from pathlib import Path
 
 from rich.console import Console
@@ -8,6 +9,8 @@ from seesay.errors import InputError
 from seesay.training.loop import Epoch
 
 CHECKPOINT = "checkpoint.safetensors"
+# Kept only until the run ends: they tell of the user's photos and texts, and a model gets shared.
+PASSING_FEATURES = ".features"
 _MARK = ".seesay-training"
 
 
@@ -19,6 +22,10 @@ def claim_folder(folder: Path) -> None:
         raise InputError(f"{folder} holds other files: choose a new or empty folder")
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARK).touch()
+
+
+def discard_features(folder: Path) -> None:
+    shutil.rmtree(folder / PASSING_FEATURES, ignore_errors=True)
 
 
 def say(text: str) -> None:

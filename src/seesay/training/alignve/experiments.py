@@ -93,14 +93,13 @@ def carry_out(
 ) -> Result:
     labels = "corrected " * run.corrected
     network, history = trainer.fit(splits[f"{labels}train"], splits[f"{labels}dev"], folder)
-    result = {
+    result: Result = {
         "identity": _identity(trainer, data_digest),
         "history": [asdict(epoch) for epoch in history],
         "best": asdict(best_epoch(history)),
     }
-    for name in ("test", "corrected test"):
-        if name in splits:
-            result[name] = asdict(trainer.evaluate(network, splits[name]))  # type: ignore[assignment]
+    tests = {name: splits[name] for name in ("test", "corrected test") if name in splits}
+    result |= zip(tests, map(asdict, trainer.evaluate(network, *tests.values())), strict=True)
     if trainer.rank == 0:
         with replacing(folder / _RESULT) as partial:
             partial.write_text(json.dumps(result, indent=2))

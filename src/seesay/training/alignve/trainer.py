@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from seesay.checking import LABELS
 from seesay.datasets.labelled import LabelledPair, digest
 from seesay.errors import InputError
 from seesay.files import replacing
@@ -24,7 +25,13 @@ from seesay.training.alignve.cache import RegionCache, read_regions
 from seesay.training.alignve.rows import Rows
 from seesay.training.evaluation import Evaluation, blank_photo, score, swap_photos
 from seesay.training.loop import Epoch, Recipe, seed_everything, train
-from seesay.training.outputs import CHECKPOINT, claim_folder, say_epoch
+from seesay.training.outputs import (
+    CHECKPOINT,
+    PASSING_FEATURES,
+    claim_folder,
+    discard_features,
+    say_epoch,
+)
 
 if TYPE_CHECKING:
     from accelerate import Accelerator
@@ -134,18 +141,27 @@ class Trainer:
             logits[torch.from_numpy(chosen)] = self._logits(network, rows, chosen).cpu()
         return logits
 
-    def evaluate(self, network: nn.Module, pairs: Pairs) -> Evaluation:
-        """What `seesay evaluate` gives, from the cached features."""
-        blank, swapped = self._cache / "blank.png", swap_photos(pairs)
+    def evaluate(self, network: nn.Module, *splits: Pairs) -> list[Evaluation]:
+        """What `seesay evaluate` gives for each split. Rows that they share are judged once."""
+        blank = self._cache / "blank.png"
         with replacing(blank) as partial:
             partial.write_bytes(blank_photo())
-        versions = (
-            pairs,
-            [replace(pair, photo=blank) for pair in pairs],
-            [replace(pair, photo=swapped[pair.photo]) for pair in pairs],
-        )
-        logits = [self.predict(network, self.rows(version)) for version in versions]
-        return score(pairs, torch.stack(logits, dim=1).softmax(-1).numpy())
+        questions: dict[LabelledPair, int] = {}
+
+        def ask(pairs: Pairs) -> list[list[int]]:
+            swapped = swap_photos(pairs)
+            versions = (
+                [
+                    LabelledPair(photo, p.text, LABELS[0])
+                    for photo in (p.photo, blank, swapped[p.photo])
+                ]
+                for p in pairs
+            )
+            return [[questions.setdefault(q, len(questions)) for q in three] for three in versions]
+
+        asked = list(map(ask, splits))
+        answers = self.predict(network, self.rows(list(questions))).softmax(1).numpy()
+        return [score(pairs, answers[rows]) for pairs, rows in zip(splits, asked, strict=True)]
 
     def _logits(self, network: nn.Module, rows: Rows, chosen: np.ndarray) -> Tensor:
         inputs = rows.inputs(chosen, self._device)
@@ -171,4 +187,7 @@ def train_model(
         )
     vocabulary = load_vocabulary(vectors, {pair.text for pair in (*training, *dev)})
     claim_folder(out)
-    Trainer(name, settings, vocabulary, cache or out / "features", device).fit(training, dev, out)
+    trainer = Trainer(name, settings, vocabulary, cache or out / PASSING_FEATURES, device)
+    trainer.fit(training, dev, out)
+    if trainer.rank == 0:
+        discard_features(out)
