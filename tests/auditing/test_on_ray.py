@@ -5,20 +5,30 @@ import secrets
 import socket
 import subprocess
 import sys
-import tempfile
-import time
-from contextlib import ExitStack, suppress
 from ipaddress import ip_address
 from pathlib import Path
 
 import pandas as pd
-import psutil
 import pytest
 from PIL import Image
 
 from seesay import InputError, SeesayError, audit
 
 pytest.importorskip("ray")
+
+CLUSTER = """
+import sys
+from ray.cluster_utils import Cluster
+
+cluster = Cluster()
+for _ in range(2):
+    cluster.add_node(
+        num_cpus=1, resources={"TPU": 0}, include_dashboard=False, object_store_memory=10**8
+    )
+print(cluster.address, flush=True)
+sys.stdin.read()
+cluster.shutdown()
+"""
 
 # Kills one worker when the first answer arrives, and says what was listening at that moment.
 SCRIPT = """
@@ -33,8 +43,9 @@ def record_first(plan, judged):
     Plan.record = record
     family = psutil.Process(int(node) or None).children(recursive=True)
     sockets = [c for p in family if p.status() != "zombie" for c in p.net_connections()]
-    print(*{c.laddr.ip for c in sockets if c.status == "LISTEN"})
+    print(*{c.laddr.ip for c in sockets if c.status == "LISTEN"}, file=sys.__stdout__)
     if int(node):
+        assert sum(p.name() == "raylet" for p in family) == 2
         next(p for p in family if p.name().startswith("ray::MapWorker")).kill()
     record(plan, judged)
 
@@ -67,8 +78,8 @@ def plain(new_shop, samples, checker):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """Two nodes, started as docs/audit-ray.md says: the address, the second node, the settings."""
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
+    """Two nodes: their address, the process that they descend from, and the settings to join."""
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")  # see ray_cluster.py
     settings = os.environ | {
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(16),
@@ -77,42 +88,14 @@ def cluster(tmp_path):
         "RAY_USAGE_STATS_REPORT_URL": "",
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
     }
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-
-    def start(name, *options):
-        command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--num-cpus=1"]
-        command += ["--node-ip-address=127.0.0.1", "--object-store-memory=100000000", *options]
-        log = stack.enter_context((tmp_path / f"{name}.log").open("w"))
-        environment = settings | {"HOME": str(tmp_path), "PYTHONUNBUFFERED": "1"}
-        node = stack.enter_context(
-            subprocess.Popen(
-                command, env=environment, stdout=log, stderr=log, start_new_session=True
-            )
-        )
-        stack.callback(stop, node)
-        deadline = time.monotonic() + 120
-        while "block forever" not in (said := Path(log.name).read_text()):
-            assert node.poll() is None and time.monotonic() < deadline, said
-            time.sleep(0.2)
-        return node
-
-    def stop(node):
-        family = psutil.Process(node.pid).children(recursive=True) if node.poll() is None else []
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        node.kill()
-
-    with ExitStack() as stack:
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        start(
-            "head", "--head", f"--port={port}", "--include-dashboard=false", f"--temp-dir={scratch}"
-        )
-        second = start(
-            "second", f"--address=127.0.0.1:{port}", "--min-worker-port=0", "--max-worker-port=0"
-        )
-        yield f"127.0.0.1:{port}", second.pid, settings
+    with subprocess.Popen(
+        [sys.executable, "-c", CLUSTER],
+        env=settings | {"HOME": str(tmp_path)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as nodes:
+        yield nodes.stdout.readline().strip(), nodes.pid, settings
 
 
 def assert_same_as_plain(plain, out, address, node=0, settings=None):
@@ -138,7 +121,7 @@ def test_a_local_cluster_gives_a_plain_runs_rows(plain, tmp_path):
 
 def test_a_wrong_address_is_refused_at_once(plain, tmp_path):
     with pytest.raises(InputError, match="HOST:PORT"):
-        audit(plain.data, tmp_path / "audit", ray="head", progress=False)
+        audit(plain.data, tmp_path / "audit", ray="127.0.0.2", progress=False)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(SeesayError, match="no Ray cluster answers"):

@@ -5,9 +5,10 @@ import os
 import secrets
 import site
 import socket
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -31,12 +32,9 @@ def connected(address: str) -> Iterator[tuple[Any, dict[str, str]]]:
             raise InputError("this process is already connected to Ray: pass ray='auto' to use it")
         yield ray, {}
         return
-    host = _check_address(address)
+    _check_address(address)
     with ExitStack() as stack:
-        if host in ("local", "localhost", "127.0.0.1"):
-            # Otherwise Ray swaps the loopback address for the one that faces the network.
-            stack.enter_context(patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
-            stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints when a worker is lost
         environment = {"HOME": str(Path.home())} if address == "local" else {}
         try:
             if address == "local":
@@ -51,10 +49,10 @@ def connected(address: str) -> Iterator[tuple[Any, dict[str, str]]]:
         yield ray, environment
 
 
-def _check_address(address: str) -> str:
-    """Its host. Ray itself would try a dead address for minutes."""
+def _check_address(address: str) -> None:
+    """Ray itself would try a dead address for minutes."""
     if address in ("local", "auto"):
-        return address
+        return
     host, _, port = address.rpartition(":")
     if not host or not port.isdecimal() or int(port) > 65535 or "://" in host:
         raise InputError(f"--ray takes local, auto or the head node's HOST:PORT, not {address!r}")
@@ -62,7 +60,6 @@ def _check_address(address: str) -> str:
         socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
     except OSError as error:
         raise SeesayError(f"no Ray cluster answers at {address}: {error}") from error
-    return host
 
 
 def _start(ray: Any, stack: ExitStack) -> None:
@@ -73,6 +70,9 @@ def _start(ray: Any, stack: ExitStack) -> None:
     # Other users of this machine can reach its loopback, and Ray runs whatever it is sent.
     token = os.environ.get("RAY_AUTH_TOKEN") or _TOKEN
     stack.enter_context(patch.dict(os.environ, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=token))
+    # Otherwise Ray listens on the address that faces the network.
+    stack.enter_context(patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
+    stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
     stack.callback(ray.shutdown)
     private = {
         "HOME": home,

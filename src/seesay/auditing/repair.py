@@ -19,7 +19,6 @@ from seesay.datasets.layouts import PhotoRef
 # Neighbouring doubtful rows that are matched together. Among many more, a photo that merely fits
 # is likelier than the right one, and time would grow with the square of the rows.
 POOL_ROWS = 8000
-_ROUNDS = 2
 _SHORTLIST = 16
 
 
@@ -44,38 +43,25 @@ def propose_repairs(plan: Plan, ledger: Ledger, engine: Engine, track: Tracker) 
 
 def _repair(pool: list[_Row], plan: Plan, ledger: Ledger, engine: Engine) -> None:
     """Each row offers one caption, and its photo has room for one."""
-    if len({row.content_hash for row in pool}) < 2:
+    scores = [ledger.score(row.text, row.content_hash) for row in pool]
+    own = [score for score in scores if score]
+    if len(pool) < 2 or all(score.label != "contradicted" for score in own):
         return
-    scores = (ledger.score(row.text, row.content_hash) for row in pool)
-    texts, photos = unpack_vectors(score.vectors for score in scores if score and score.vectors)
-    candidates = shortlist(texts, photos)
-    for _ in range(_ROUNDS):
-        moves = [
-            (caption, place)
-            for caption, place in assign(candidates)
-            if pool[caption].content_hash != pool[place].content_hash
-        ]
-        trials = [(pool[caption], pool[place]) for caption, place in moves]
-        taken = []
-        for (caption, place), score in zip(moves, _scores(trials, ledger, engine), strict=True):
-            if score and score.label == "supported":
-                plan.propose(pool[caption].number, pool[place].number, score.p_supported)
-                candidates.gains[caption] = 0
-                taken.append(place)
-            else:
-                candidates.gains[caption, candidates.places[caption] == place] = 0
-        candidates.gains[np.isin(candidates.places, taken)] = 0
+    texts, photos = unpack_vectors(score.vectors or b"" for score in own)
+    moves = [
+        (caption, place)
+        for caption, place in _assign(*_shortlist(texts, photos))
+        if pool[caption].content_hash != pool[place].content_hash
+    ]
+    trials = [(pool[caption], pool[place]) for caption, place in moves]
+    for (caption, place), score in zip(moves, _scores(trials, ledger, engine), strict=True):
+        # Not only "supported": one true caption in fifteen is unclear on its own photo.
+        if score and score.label != "contradicted" and score.p_supported > own[caption].p_supported:
+            plan.propose(pool[caption].number, pool[place].number, score.p_supported)
 
 
-class Candidates(NamedTuple):
-    """Captions x a few photos. A gain is positive, or 0 where the pairing is ruled out."""
-
-    places: np.ndarray
-    gains: np.ndarray
-
-
-def shortlist(texts: np.ndarray, photos: np.ndarray) -> Candidates:
-    """For each caption, the photos closest to it, if they are no further than its own."""
+def _shortlist(texts: np.ndarray, photos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each caption's closest photos, and its gain from each: 0 if its own photo is closer."""
     from seesay.matching import Matcher
 
     matcher = Matcher().fit(texts, photos, prior=(texts, photos))
@@ -88,22 +74,23 @@ def shortlist(texts: np.ndarray, photos: np.ndarray) -> Candidates:
         own = similarity[np.arange(len(rows)), rows][:, None]
         places.append(best)
         gains.append((closeness - closeness.min(axis=1, keepdims=True) + 1e-4) * (closeness >= own))
-    return Candidates(np.concatenate(places), np.concatenate(gains))
+    return np.concatenate(places), np.concatenate(gains)
 
 
-def assign(candidates: Candidates) -> list[tuple[int, int]]:
+def _assign(places: np.ndarray, gains: np.ndarray) -> list[tuple[int, int]]:
     """The (caption, place) pairs with the most gain in all, using no caption or place twice."""
     from scipy.sparse import csr_array, eye_array, hstack
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    count = len(candidates.places)
-    rows, ranks = np.nonzero(candidates.gains)
-    # Whole numbers, since rounding errors can make the solver loop.
-    weights = 1 + np.ceil(1e5 * candidates.gains[rows, ranks].astype(float))
-    edges = csr_array((weights, (rows, candidates.places[rows, ranks])), (count, count))
+    count = len(places)
+    rows, ranks = np.nonzero(gains)
+    # Whole numbers, so that rounding plays no part in breaking ties.
+    weights = 1 + np.ceil(1e5 * gains[rows, ranks].astype(float))
+    edges = csr_array((weights, (rows, places[rows, ranks])), (count, count))
     # The solver must place every caption, so each has a private place that means "nowhere".
-    pairs = min_weight_full_bipartite_matching(hstack([edges, eye_array(count)], "csr"), True)
-    return [(int(row), int(place)) for row, place in zip(*pairs, strict=True) if place < count]
+    graph = hstack([edges, eye_array(count)], "csr")
+    pairs = zip(*min_weight_full_bipartite_matching(graph, maximize=True), strict=True)
+    return [(int(row), int(place)) for row, place in pairs if place < count]
 
 
 def _scores(trials: list[tuple[_Row, _Row]], ledger: Ledger, engine: Engine) -> list[Score | None]:

@@ -20,6 +20,8 @@ from seesay.auditing.repair import propose_repairs
 from seesay.auditing.report import write_report
 from seesay.auditing.results import write_results
 from seesay.auditing.survey import survey
+from seesay.checking import Checker
+from seesay.checking.head import find_model, is_paper_model
 from seesay.datasets.layouts import (
     AUDIT_MARKER,
     LOOKED_FOR,
@@ -72,6 +74,8 @@ def audit(
         raise InputError("a loaded checker cannot be combined with ray, model, device or exact")
     if not 0 < decode_timeout <= 86_400:
         raise InputError(f"the decode timeout is from 0 to 86400 seconds, not {decode_timeout}")
+    if model is not None and is_paper_model(find_model(model)):
+        raise InputError(f"{model} is a model of the AlignVE paper, which an audit cannot use")
     folder, paths = check_writable(out), expand(data)
     if any(path.resolve().is_relative_to(folder.resolve()) for path in paths):
         raise InputError(f"the data lies within {folder}: an audit needs a folder of its own")
@@ -90,7 +94,7 @@ def audit(
         )
         engine: Engine
         if ray is None:
-            scorer = checker or _load_checker(model, device, exact)
+            scorer = checker or Checker(model, device=device, exact=exact)
             record.model, engine = (
                 scorer.fingerprint,
                 partial(judge, scorer=scorer, decoders=decoders),
@@ -121,12 +125,6 @@ def audit(
         record.may_differ, record.outcome = plan.watch_photos(), summary
         record.save(folder)
         return summary
-
-
-def _load_checker(model: StrPath | None, device: str, exact: bool) -> Scorer:
-    from seesay.checking import Checker
-
-    return Checker(model, device=device, exact=exact)
 
 
 def _still_holds(earlier: Record, record: Record, folder: Path, ledger: Ledger) -> bool:
