@@ -16,7 +16,7 @@ def class_precision(world, method, count, rows=None):
 
 @pytest.mark.parametrize("pools", ["aligned", "disjoint", "lopsided"])
 def test_beats_procrustes_whatever_the_pools(make_world, pools):
-    world = make_world(400, noise=1.0, kinds=8, spread=1.0)
+    world = make_world(400, noise=1.0, kinds=8)
     rows = np.arange(400)
     chosen = {
         "aligned": None,

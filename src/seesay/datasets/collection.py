@@ -1,6 +1,5 @@
 """One side of a match: items with ids, from an array file, a table, a text file or a folder."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from seesay.datasets import vectors
-from seesay.datasets.columns import ID_NAMES, TEXT_NAMES, Plan, plan_columns
+from seesay.datasets.columns import HEADINGS, Plan, plan_columns
 from seesay.datasets.tables import TABLE_SUFFIXES, Table, cell_text, read_table, read_text
 from seesay.datasets.tables.cells import is_number
 from seesay.errors import InputError
@@ -54,7 +53,7 @@ def read_collection(
     elif suffix == ".txt" and not (column or id_column):
         found = _lines(path)
     elif suffix in TABLE_SUFFIXES:
-        names = [*ID_NAMES, *TEXT_NAMES, *filter(None, (column, id_column))]
+        names = [*HEADINGS, *filter(None, (column, id_column))]
         table = read_table(path, names=names, header=None)
         found = _from_table(table, plan_columns(table, column, id_column))
     else:
@@ -78,7 +77,7 @@ def _folder(folder: Path) -> Collection:
     from seesay.photos import PHOTO_SUFFIXES
 
     files = {
-        unicodedata.normalize("NFC", cell_text(name.as_posix())): folder / name
+        cell_text(name.as_posix()): folder / name
         for name in sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
         if not any(part.startswith((".", "__MACOSX")) for part in name.parts)
     }
@@ -99,7 +98,7 @@ def _lines(path: Path) -> Collection:
         array = vectors.to_numbers(((n, line.split()) for n, line in enumerate(lines, 1)), path)
         return Collection(path, "vectors", _counted(len(array)), array)
     if len(lines) > 1 and all("\t" in line for line in lines):
-        table = read_table(path, names=[*ID_NAMES, *TEXT_NAMES], header=None)
+        table = read_table(path, names=HEADINGS, header=None)
         return _from_table(table, plan_columns(table, None, None))
     return Collection(path, "texts", _counted(len(lines)), lines, ["ids count the lines from 0"])
 

@@ -11,6 +11,7 @@ from seesay.errors import InputError
 
 ID_NAMES = ("id", "ids", "key", "uid", "uuid", "sku", "barcode", "index", "__index_level_0__")
 TEXT_NAMES = ("text", "caption", "captions", "description", "sentence", "sentences", "alt")
+HEADINGS = (*ID_NAMES, *TEXT_NAMES, "name", "title", "image", "photo", "file", "filename", "path")
 _NOT_FEATURES = ("label", "labels", "class", "target", "cluster", "split", "batch", "unnamed: 0")
 _FEW_COLUMNS = 8  # Beside a text, this many numbers are prices and sizes rather than a vector.
 _NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)

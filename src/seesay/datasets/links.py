@@ -1,5 +1,6 @@
 """Known pairs in, links out. Both name items by their ids."""
 
+import codecs
 import csv
 import sys
 from collections import defaultdict
@@ -127,5 +128,5 @@ def write_links(links: "pd.DataFrame", path: Path | None) -> None:
         separator = "\t" if path.suffix.lower() == ".tsv" else ","
         write_csv(path, list(links.columns), rows, separator=separator)
     else:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer = csv.writer(codecs.getwriter("utf-8")(sys.stdout.buffer), lineterminator="\n")
         writer.writerows(map(spreadsheet_safe, row) for row in (links.columns, *rows))

@@ -66,7 +66,7 @@ def _load(path: Path) -> dict[str, Any]:
         *(EOFError, IndexError, OSError, TypeError, ValueError),
         *(matlab.MatReadError, zipfile.BadZipFile, zlib.error),
     ) as error:
-        if "object" in str(error).lower():
+        if re.search("Object arrays|Python objects", str(error)):
             raise InputError(
                 f"{path} holds Python objects, which are not safe to load: "
                 "save numbers as floats, and ids with .astype(str)"

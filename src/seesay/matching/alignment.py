@@ -24,7 +24,7 @@ def cooling(first: Round, last: Round, rounds: int) -> list[Round]:
 
 
 # Starting hot and doubtful lets the broad layout settle before anything is committed to.
-_OUTLINE_ROUNDS = cooling(Round(0.4, 0.5, 0.3), Round(0.1, 0.03, 0.04), 16)
+_OUTLINE_ROUNDS = cooling(Round(0.4, 0.5, 0.3), Round(0.1, 0.03, 0.12), 16)
 _NEIGHBOURHOOD_ROUNDS = [Round(0.1, 0.05, 0.2)] * 4
 
 

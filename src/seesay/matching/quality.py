@@ -156,9 +156,10 @@ def calibrate(trials: Trials, space: Space) -> Calibration:
 
 def _floor(trials: Trials) -> tuple[float, float]:
     """A best similarity that an item with a partner falls below about once in two hundred."""
-    count = len(np.unique(trials.families))
-    if count < 3:
+    quality = judge(trials)
+    if not quality.reliable:  # Then nothing is known of what a true partner looks like.
         return NO_FLOOR, 1.0
+    count = quality.pairs
     best, second = trials.best.T.astype(np.float64)
     deviation = best.std(ddof=1) + 1e-4 * (1 + np.abs(best).mean())
     floor = best.mean() - stdtrit(count - 1, 0.995) * deviation * np.sqrt(1 + 1 / count)

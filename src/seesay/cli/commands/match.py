@@ -130,7 +130,9 @@ def match(
     doubtful = quality.pairs > 0 and not quality.reliable
     notes.print(str(quality), style="bold red" if doubtful else None)
     if doubtful:
-        notes.print("warning: do not trust these links until more known pairs confirm them")
+        few = quality.pairs < 6
+        cause = "too few pairs to tell from luck" if few else "add pairs, or check those given"
+        notes.print(f"warning: do not trust these links yet: {cause}")
     links = linked.links(
         checker, top=top, one_to_one=one_to_one, abstain=abstain, min_confidence=min_confidence
     )
