@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seesay.matching.alignment import Round, Side, View, anneal, cooling, covariance
+from seesay.matching.alignment import Round, Side, View, anneal, covariance
 from seesay.matching.numerics import evenly, nearest, soft_rotation, unit
 from seesay.matching.shape import DETAIL_WHITENING
 
 _PAIR_WEIGHT = 0.005
-_ROUNDS = cooling(Round(0.08, 0.15, _PAIR_WEIGHT), Round(0.04, 0.03, _PAIR_WEIGHT), 4)
+# The first rounds do without the known pairs, which can then judge what the detail is worth.
+_BLIND_ROUNDS = [Round(0.08, 0.15, 0), Round(0.06, 0.09, 0)]
+_LAST_ROUNDS = [Round(0.05, 0.05, _PAIR_WEIGHT), Round(0.04, 0.03, _PAIR_WEIGHT)]
 _KIND_BONUS = 0.12
 _LAST_DOUBT = 0.015
-_LEAST_SHARE, _MOST_SHARE = 0.06, 0.95
+_LEAST_SHARE, _MOST_SHARE = 0.02, 0.95
 _SEARCH_ROUNDS, _SEARCHERS = 4, 1_000
 
 
@@ -37,11 +39,12 @@ def learn_details(
 ) -> tuple[list[Detail], float]:
     """Match the landmarks one by one. Returns each side's map, and its share of the similarity."""
     left, right = (side.groups(side.shape.detail) for side in sides)
-    moments = covariance(left, right, group_plan, _PAIR_WEIGHT)
+    moments = covariance(left, right, group_plan, 0)
     left, right = (side.items(side.shape.detail) for side in sides)
-    plan, moments = anneal(left, right, moments, _ROUNDS, _KIND_BONUS * agreement)
-    own = left.known.T @ (plan[sides[0].known] @ right.points + _PAIR_WEIGHT * right.known)
-    share = _worth(left, right, moments - own)
+    bonus, from_pairs = _KIND_BONUS * agreement, _PAIR_WEIGHT * left.known.T @ right.known
+    plan, moments = anneal(left, right, moments, _BLIND_ROUNDS, bonus)
+    share = _worth(left, right, moments - left.known.T @ plan[sides[0].known] @ right.points)
+    _, moments = anneal(left, right, moments + from_pairs, _LAST_ROUNDS, bonus)
 
     shapes = [side.shape for side in sides]
     centrings = [
@@ -50,9 +53,7 @@ def learn_details(
     ]
     if any(len(shape.rows) < len(shape.pool_coordinates) for shape in shapes):
         pools = [_centred(s.pool_coordinates, *c) for s, c in zip(shapes, centrings, strict=True)]
-        moments = _search_whole_pools(left, right, pools, moments)
-        own = _PAIR_WEIGHT * left.known.T @ right.known
-        share, moments = _worth(left, right, moments), moments + own
+        moments = _search_whole_pools(left, right, pools, moments) + from_pairs
     rotations = soft_rotation(moments, _LAST_DOUBT)
     return [Detail(*c, share**0.5 * r) for c, r in zip(centrings, rotations, strict=True)], share
 
@@ -70,7 +71,7 @@ def _worth(left: View, right: View, moments: np.ndarray) -> float:
     scores = left.known @ turn @ right.points.T, right.known @ turn.T @ left.points.T
     true = (left.known @ turn * right.known).sum(axis=1, keepdims=True)
     ranks = 1 + np.concatenate([(each > true + 1e-4).sum(axis=1) for each in scores])
-    return float(_LEAST_SHARE + (_MOST_SHARE - _LEAST_SHARE) * np.mean(1 / ranks))
+    return float(_LEAST_SHARE + (_MOST_SHARE - _LEAST_SHARE) * np.mean(1 / ranks) ** 0.75)
 
 
 def _search_whole_pools(

@@ -13,7 +13,7 @@ from seesay.matching.numerics import by_blocks, evenly, hubness, principal_axes,
 LANDMARKS = 2_000
 AXES = 112
 FEW_DIMENSIONS = 8
-NEIGHBOURS = 19  # in a pool of 1,000 or more
+NEIGHBOURS = 19  # in a pool of 1,000; it goes with the square root of the size
 GROUPS = 90
 WALK_STEPS = 8
 LAYOUT_AXES = 30
@@ -155,7 +155,7 @@ class Shape:
 def _random_walk(points: np.ndarray) -> sparse.csr_array:
     """One step on the neighbour graph. Edges to hubs, or between unlike places, count for less."""
     count = len(points)
-    neighbours = min(count, 1 + max(1, round(NEIGHBOURS * min(count / 1000, 1) ** 0.5)))
+    neighbours = min(count, 1 + max(1, round(NEIGHBOURS * min(count / 1000, 2) ** 0.5)))
     closeness = points @ points.T
     closeness -= hubness(closeness, neighbours)
     np.fill_diagonal(closeness, 2)

@@ -12,9 +12,11 @@ from seesay.matching.alignment import Side, match_groups
 from seesay.matching.details import Detail, learn_details
 from seesay.matching.hubs import HubPenalty
 from seesay.matching.kinds import Kind, learn_kinds
-from seesay.matching.numerics import by_blocks
+from seesay.matching.numerics import by_blocks, unit
 from seesay.matching.shape import Axes, Shape, landmarks
 from seesay.matching.space import Learner, Problem, Space
+
+_ENOUGH_CORRELATION = 0.4
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,18 @@ class StructurePlacement:
     kind_weight: float
     detail: Detail
     hubs: HubPenalty
+    to_pairs: np.ndarray
+    fallback_share: float
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         return self.from_coordinates(self.axes(vectors))
 
     def from_coordinates(self, coordinates: np.ndarray) -> np.ndarray:
         def place(block: np.ndarray) -> np.ndarray:
-            return np.hstack([self.kind_weight * self.kind(block), self.hubs(self.detail(block))])
+            own = np.hstack([self.kind_weight * self.kind(block), self.hubs(self.detail(block))])
+            relative = unit(block @ self.to_pairs)
+            share = self.fallback_share
+            return np.hstack([(1 - share) ** 0.5 * own, share**0.5 * relative])
 
         return by_blocks(place, coordinates)
 
@@ -55,8 +62,11 @@ def _learn(problem: Problem, shapes: list[Shape], used: np.ndarray) -> Space:
     kinds, agreement = learn_kinds(sides, plan)
     details, share = learn_details(sides, plan, agreement)
     hubs = HubPenalty.both(details[0](shapes[0].coordinates), details[1](shapes[1].coordinates))
+    to_pairs, fallback = _fallback(sides, independent)
     left, right = (
-        StructurePlacement(shapes[n].axes, kinds[n], (1 - share) ** 0.5, details[n], hubs[n])
+        StructurePlacement(
+            shapes[n].axes, kinds[n], (1 - share) ** 0.5, details[n], hubs[n], to_pairs[n], fallback
+        )
         for n in (0, 1)
     )
     return Space(
@@ -64,3 +74,21 @@ def _learn(problem: Problem, shapes: list[Shape], used: np.ndarray) -> Space:
         left.from_coordinates(shapes[0].pool_coordinates),
         right.from_coordinates(shapes[1].pool_coordinates),
     )
+
+
+def _fallback(sides: list[Side], independent: np.ndarray) -> tuple[list[np.ndarray], float]:
+    """Structure misleads if known pairs that are neighbours on one side are not on the other.
+
+    Then part of the similarity comes from plain cosines to the known items. Returns each side's
+    map to those, and their share.
+    """
+    count = len(independent)
+    known = [side.shape.neighbourhoods[side.known[independent]] for side in sides]
+    closeness = np.stack([(rows @ rows.T)[np.triu_indices(count, 1)] for rows in known])
+    ours, theirs = unit(closeness - closeness.mean(axis=1, keepdims=True))
+    mismatch = np.clip(1 - ours @ theirs / _ENOUGH_CORRELATION, 0, 1)
+    share = float(0.8 * mismatch * count / (count + 8))
+    items = [side.shape.coordinates[side.known] for side in sides]
+    # The triangular factor has the same inner products as the items, in fewer rows.
+    maps = np.linalg.qr(np.hstack(items), mode="r")[: None if share else 0].T
+    return np.split(maps, [items[0].shape[1]]), share
