@@ -62,7 +62,7 @@ def run_apart(data: Path, out: Path) -> list[float]:
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def measure(count: int, layout: str, scratch: Path) -> tuple[float, float]:
+def measure(count: int, layout: str, missing: int, scratch: Path) -> tuple[float, float]:
     from audit_data import build  # keeps pandas out of the process that is measured
 
     (scratch / "photos").mkdir()
@@ -71,9 +71,11 @@ def measure(count: int, layout: str, scratch: Path) -> tuple[float, float]:
         Image.new("RGB", (32, 32), number % 2**24).save(photo, comment=str(number))
     rows = [(photos[n // CAPTIONS_A_PHOTO], f"A dog runs along beach {n}.") for n in range(count)]
     data, out = build(layout, rows, scratch / "data"), scratch / "audit"
+    for photo in photos[:missing]:
+        photo.unlink()
     read, judged, seconds, memory = run_apart(data, out)
     _, judged_again, resumed, _ = run_apart(data, out)
-    if (read, judged, judged_again) != (count, count, 0):
+    if (read, judged, judged_again) != (count, count - missing * CAPTIONS_A_PHOTO, 0):
         sys.exit(f"wrong counts: read {read}, judged {judged}, judged again {judged_again}")
     report = (out / "report.html").stat().st_size / 2**20
     print(
@@ -88,6 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs=2, default=[100_000, 1_000_000])
     parser.add_argument("--layout", default="csv", help="see audit_data.LAYOUTS")
+    parser.add_argument("--missing", type=int, default=0, help="photos to leave out")
     parser.add_argument("--run", type=Path, nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.run:
@@ -96,7 +99,7 @@ def main() -> None:
     measured = []
     for count in options.rows:
         with tempfile.TemporaryDirectory() as scratch:
-            measured.append(measure(count, options.layout, Path(scratch)))
+            measured.append(measure(count, options.layout, options.missing, Path(scratch)))
     time_ratio, memory_ratio = np.divide(measured[1], measured[0])
     print(f"\nLarger against smaller: time a row x{time_ratio:.2f}, memory x{memory_ratio:.2f}")
 

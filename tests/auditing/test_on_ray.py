@@ -1,18 +1,23 @@
 """Real clusters on this machine's loopback, with the real model."""
 
+import marshal
 import os
 import secrets
 import socket
 import subprocess
 import sys
+from concurrent.futures import Future
 from ipaddress import ip_address
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from PIL import Image
 
 from seesay import InputError, SeesayError, audit
+from seesay.auditing import on_ray
 
 pytest.importorskip("ray")
 
@@ -117,6 +122,17 @@ def test_two_nodes_lose_a_worker_and_give_a_plain_runs_rows(plain, cluster, chec
 
 def test_a_local_cluster_gives_a_plain_runs_rows(plain, tmp_path):
     assert_same_as_plain(plain, tmp_path / "audit", "local")
+
+
+def test_photos_that_kill_every_worker_end_the_run(checker):
+    tries, counted = on_ray._Tries(), Future()
+    for _ in range(on_ray.MOST_TRIES):
+        tries.add(0)
+    counted.set_result(tries.add(0))
+    handle = Mock(**{"add.remote.return_value.future.return_value": counted})
+    worker = on_ray._Worker(on_ray.Setup(None, "cpu", False, 1, checker.fingerprint), 1, {}, handle)
+    with pytest.raises(SeesayError, match="8 workers died"):
+        worker(pa.table({"item": [marshal.dumps((0, "a", ("file", "a", ""), ["A cat."]))]}))
 
 
 def test_a_wrong_address_is_refused_at_once(plain, tmp_path):

@@ -71,9 +71,9 @@ def test_thumbnails_keep_their_shape_and_carry_heatmaps(page):
     assert photo.evaluate("async (image) => (await image.decode(), image.naturalWidth)") > 100
     box = photo.bounding_box()
     assert box["width"] / box["height"] == pytest.approx(32 / 24, abs=0.02)
-    assert (page.locator(".photo").count(), page.locator(".shade").count()) == (6, 3)
+    assert (page.locator(".photo").count(), page.locator(".heat").count()) == (6, 3)
     page.get_by_label("Heatmap").uncheck()
-    assert page.locator(".shade").first.is_hidden()
+    assert page.locator(".heat").first.is_hidden()
 
 
 def test_every_filter_works_by_keyboard_and_is_announced(page):

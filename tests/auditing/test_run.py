@@ -119,6 +119,9 @@ def test_error_rows_are_tried_again(shop, monkeypatch):
         )
         assert list(shop.audit().label) == ["supported", None, None]
     assert list(shop.audit().label) == ["supported", "supported", None]
+    written = shop.summary.results.stat().st_mtime_ns
+    assert shop.audit().error.count() == export(shop.out, shop.folder / "clean").kept - 2 == 1
+    assert shop.summary.results.stat().st_mtime_ns == written
     shop.photos("blue")
     assert list(shop.audit().label) == ["supported"] * 3
     assert shop.checker.seen == ["blue"]

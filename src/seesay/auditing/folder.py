@@ -50,7 +50,7 @@ class Record:
     options: ReadOptions
     model: str = ""
     signature: str = ""
-    may_differ: bool = True  # whether some rows failed in a way that a new try could change
+    failures: str = ""  # a digest of the rows that failed in a way that a new try could change
     outcome: Summary | None = None
 
     def save(self, folder: Path) -> None:

@@ -3,6 +3,7 @@
 import logging
 import marshal
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from seesay.files import StrPath
 _PHOTOS_A_ROUND = 100_000  # bounds the driver's memory
 _PHOTOS_A_TASK = 128  # bounds the work lost with a worker
 _CORES_A_WORKER = 4
-_RESTARTS = 8  # Ray's default is no limit, which never ends if a worker cannot live
+MOST_TRIES = 8
 
 
 @dataclass(frozen=True)
@@ -43,17 +44,30 @@ class Setup:
         return cls(name or None, device, exact, decode_timeout, fingerprint)
 
 
+class _Tries:
+    """Ray retries a lost task without limit, which never ends if no worker can survive it."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[int] = Counter()
+
+    def add(self, block: int) -> int:
+        self._counts[block] += 1
+        return self._counts[block]
+
+
 class _Worker:
     """Blocks hold plain tuples, marshalled: nothing on the way looks inside them."""
 
-    def __init__(self, setup: Setup, cores: int, environment: dict[str, str]) -> None:
+    def __init__(self, setup: Setup, cores: int, environment: dict[str, str], tries: Any) -> None:
         os.environ.update(environment)
-        self._setup, self._cores = setup, cores
+        self._setup, self._cores, self._tries = setup, cores, tries
         self._checker: Checker | None = None
         self._decoders = Decoders(cores, setup.decode_timeout)
 
     def __call__(self, block: pa.Table) -> pa.Table:
         numbered = [marshal.loads(item) for item in block["item"].to_pylist()]
+        if self._tries.add.remote(numbered[0][0]).future().result() > MOST_TRIES:
+            raise SeesayError(f"{MOST_TRIES} workers died on the same photos: is memory short?")
         jobs = [Job(name, PhotoRef(*photo), texts) for _, name, photo, texts in numbered]
         answers: list[Any] = [
             (
@@ -69,7 +83,7 @@ class _Worker:
         return pa.table({"item": [marshal.dumps(answer) for answer in answers]})
 
     def _loaded(self) -> Checker:
-        """Not in the constructor, whose failures Ray answers by starting another worker."""
+        """Not in the constructor, whose failures Ray reports only as a dead worker."""
         setup = self._setup
         self._checker = self._checker or Checker(
             setup.model, device=setup.device, exact=setup.exact, threads=self._cores
@@ -112,18 +126,17 @@ class RayEngine:
         blocks = [pa.table({"item": items[at : at + size]}) for at in range(0, len(items), size)]
         workers = min(workers, len(blocks))
         logging.getLogger("ray.data").setLevel(logging.ERROR)
+        tries = self._ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_Tries).remote()
         dataset = data.from_arrow(blocks)
         dataset.context.enable_progress_bars = False
         answers = dataset.map_batches(
             _Worker,
-            fn_constructor_args=(self._setup, cores, self._environment),
+            fn_constructor_args=(self._setup, cores, self._environment, tries),
             batch_size=None,
             batch_format="pyarrow",
             compute=data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers),
             num_cpus=cores,
             num_gpus=int(self._setup.device == "cuda"),
-            max_restarts=_RESTARTS,
-            max_task_retries=_RESTARTS,
         )
         for block in answers.iter_batches(
             batch_size=None, batch_format="pyarrow", prefetch_batches=0

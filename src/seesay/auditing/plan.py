@@ -1,5 +1,6 @@
 """This run's rows, held on disk beside the ledger: which need judging, and how each came out."""
 
+import hashlib
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -108,15 +109,23 @@ class Plan:
             ORDER BY r.row"""
         )
 
-    def watch_photos(self) -> bool:
-        """Note the photos for the next run to look over. True if some row must be tried again."""
+    def watch_photos(self) -> None:
+        """Note the photos for the next run to look over."""
         self._database.execute("DELETE FROM watched")
         self._database.execute(
             "INSERT INTO watched SELECT DISTINCT path, stamp FROM plan.rows WHERE path NOTNULL"
         )
         self._database.commit()
-        retry = "SELECT 1 FROM plan.failures UNION ALL SELECT 1 FROM plan.rows WHERE NOT is_lasting"
-        return bool(self._value(retry))
+
+    def failures(self) -> str:
+        """A digest of the rows that the next run must try again, or "" if there are none."""
+        digest = b""
+        for failure in self._database.execute(
+            """SELECT name, text_key, error FROM plan.failures UNION ALL
+            SELECT name, text_key, error FROM plan.rows WHERE NOT is_lasting ORDER BY 1, 2, 3"""
+        ):
+            digest = hashlib.sha256(digest + ascii(failure).encode()).digest()
+        return digest.hex()
 
     def _row(self, number: int, pair: Pair) -> tuple[Any, ...]:
         source, place, image, text, photo, error, is_lasting, is_decorative, *_ = pair

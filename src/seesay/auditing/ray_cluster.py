@@ -24,6 +24,7 @@ _TOKEN = secrets.token_hex(32)  # Ray reads it once in the life of a process
 @contextmanager
 def connected(address: str) -> Iterator[tuple[Any, dict[str, str]]]:
     """The `ray` module, connected, and the environment that its workers must restore."""
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # it logs a false alarm for each worker
     with needs_extra("ray", "--ray"):
         import ray
         import ray.data

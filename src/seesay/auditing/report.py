@@ -22,7 +22,7 @@ from seesay.encoders.siglip import GRID
 from seesay.files import replacing
 
 _SHOWN_CHARACTERS = 400
-_SHADE = 0.62  # the opacity of the shade over the parts of a photo that have no heat
+_GLOW = 0.75  # the heatmap's opacity where it is hottest
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Card:
     result: Result
     text: tuple[str, str, str]
     photo: Thumbnail | None = None
-    shade: bytes | None = None
+    heat: bytes | None = None
     partner: Result | None = None
     partner_photo: Thumbnail | None = None
 
@@ -65,7 +65,7 @@ def write_report(
             result["text"], bytes.fromhex(result["photo_hash"])
         )
         if score and score.heat:
-            card.shade = shade_png(np.frombuffer(score.heat, np.uint8).reshape(GRID, GRID) / 255)
+            card.heat = heat_png(np.frombuffer(score.heat, np.uint8).reshape(GRID, GRID) / 255)
         if (partner := result["repair_row"]) is not None:
             card.partner, card.partner_photo = results[partner], photos.get(partner)
         cards.append(card)
@@ -99,11 +99,12 @@ def marked_text(result: Result) -> tuple[str, str, str]:
     return before, word, after[:_SHOWN_CHARACTERS] + "…" * (len(after) > _SHOWN_CHARACTERS)
 
 
-def shade_png(heat: np.ndarray) -> bytes:
-    """Black that is clear where the heat is; the browser stretches it over the photo."""
-    opacity = (255 * _SHADE * (1 - np.sqrt(heat))).astype(np.uint8)
+def heat_png(heat: np.ndarray) -> bytes:
+    """A glow that is clear where there is no heat; the browser stretches it over the photo."""
+    glow = np.zeros((*heat.shape, 4), np.uint8)
+    glow[..., 0], glow[..., 1], glow[..., 3] = 255, 90 + 130 * heat, 255 * _GLOW * heat**0.8
     png = io.BytesIO()
-    Image.fromarray(np.dstack([np.zeros_like(opacity), opacity])).save(png, "PNG")
+    Image.fromarray(glow).save(png, "PNG")
     return png.getvalue()
 
 

@@ -107,14 +107,21 @@ def audit(
             engine = stack.enter_context(closing(RayEngine(ray, setup)))
         ledger = stack.enter_context(open_ledger(folder, record.model))
         record.signature = f"{dataset.signature()} {version('seesay')} repair={repair}"
-        if earlier.outcome and had_ledger and _still_holds(earlier, record, folder, ledger):
-            return earlier.outcome
+        standing = (
+            earlier.outcome if had_ledger and _is_same(earlier, record, folder, ledger) else None
+        )
+        if standing and not earlier.failures:
+            return standing
 
         plan = stack.enter_context(open_plan(folder, ledger))
         track = Tracker(is_shown=progress)
         _read(dataset, plan, track)
         record.save(folder)
         judged = _judge_new_rows(plan, ledger, engine, track)
+        record.failures = plan.failures()
+        if standing and not judged and record.failures == earlier.failures:
+            earlier.save(folder)
+            return standing
         if repair:
             propose_repairs(plan, ledger, engine, track)
         write_results(folder, plan.results())
@@ -122,15 +129,17 @@ def audit(
         summary = Summary(folder, dataset.layout, found.rows, found.counts, found.repairs, judged)
         summary.notes = dataset.notes
         write_report(summary, found, record, ledger, decoders)
-        record.may_differ, record.outcome = plan.watch_photos(), summary
+        plan.watch_photos()
+        record.outcome = summary
         record.save(folder)
         return summary
 
 
-def _still_holds(earlier: Record, record: Record, folder: Path, ledger: Ledger) -> bool:
-    """Whether a finished audit is up to date, which takes a look at each file but no reading."""
+def _is_same(earlier: Record, record: Record, folder: Path, ledger: Ledger) -> bool:
+    """Whether the files and the model are as they were. This looks at each file, but reads none."""
     return (
-        replace(record, may_differ=False, outcome=earlier.outcome) == earlier
+        earlier.outcome is not None
+        and replace(record, failures=earlier.failures, outcome=earlier.outcome) == earlier
         and all((folder / name).is_file() for name in (RESULTS, REPORT))
         and ledger.photos_are_unchanged()
     )

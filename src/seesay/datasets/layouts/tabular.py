@@ -77,7 +77,7 @@ class TableFile:
 
     def columns(self) -> str:
         table, image, text = vars(self._sheets[0]).values()
-        return f"photos in {table.columns[image]!r}, text in {table.columns[text]!r}"
+        return f"columns: {table.columns[image]!r} for photos, {table.columns[text]!r} for text"
 
     def stamps(self) -> Iterator[object]:
         yield self.source, stamp_of(self.path)
