@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
 from seesay.matching.numerics import blocks, top
@@ -63,6 +62,7 @@ class Choices:
     right: np.ndarray
     shares: np.ndarray
     best: np.ndarray  # for every left item, its highest similarity
+    surplus: float = 0.0  # the share of left items for which no right item can remain
 
 
 def closest(space: Space, calibration: Calibration, count: int) -> Choices:
@@ -89,13 +89,16 @@ def assigned(space: Space, calibration: Calibration, known: np.ndarray, abstain:
             partners[rows] = np.where(chosen == NO_PARTNER, NO_PARTNER, columns[chosen])
             shares[rows] = (bids * (found.columns == chosen[:, None])).sum(axis=1)
     linked = np.flatnonzero(partners != NO_PARTNER)
-    return Choices(linked, partners[linked], shares[linked], best)
+    surplus = max(1 - len(columns) / max(len(left) - len(known), 1), 0)
+    return Choices(linked, partners[linked], shares[linked], best, surplus)
 
 
 def _assign(
     left: np.ndarray, right: np.ndarray, found: Shortlist, bids: np.ndarray, sharpness: float
 ) -> np.ndarray:
     """The best total similarity where that can be found exactly; until then, surest links first."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+
     partners = np.full(len(left), NO_PARTNER)
     rows, columns = np.arange(len(left)), np.arange(len(right))
     for done in range(_GREEDY_ROUNDS):
@@ -139,7 +142,7 @@ def table(
     parts = [
         (known[:, 0], known[:, 1], np.ones(len(known))),
         (choices.left[kept], choices.right[kept], confidence[kept]),
-        (unlinked, np.full(len(unlinked), NO_PARTNER), lonely[unlinked]),
+        (unlinked, np.full(len(unlinked), NO_PARTNER), lonely[unlinked].clip(choices.surplus)),
     ]
     left, right, confidence = (np.concatenate(column) for column in zip(*parts, strict=True))
     links = pd.DataFrame(

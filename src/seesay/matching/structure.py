@@ -90,5 +90,5 @@ def _fallback(sides: list[Side], independent: np.ndarray) -> tuple[list[np.ndarr
     share = float(0.8 * mismatch * count / (count + 8))
     items = [side.shape.coordinates[side.known] for side in sides]
     # The triangular factor has the same inner products as the items, in fewer rows.
-    maps = np.linalg.qr(np.hstack(items), mode="r")[: None if share else 0].T
+    maps = np.linalg.qr(np.hstack(items)).R[: None if share else 0].T
     return np.split(maps, [items[0].shape[1]]), share
