@@ -1,7 +1,7 @@
 """decisions.sqlite: what a person decided about an audit's rows, stored as each is made."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -20,7 +20,7 @@ _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS decisions (
     step INTEGER NOT NULL, photo TEXT NOT NULL, text TEXT NOT NULL, action TEXT NOT NULL,
-    caption TEXT, label TEXT, p_supported REAL, suspect TEXT,
+    caption TEXT, label TEXT, p_supported REAL, p_unclear REAL, p_contradicted REAL, suspect TEXT,
     made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
 );
 CREATE INDEX IF NOT EXISTS by_step ON decisions (step);
@@ -56,11 +56,19 @@ class Decision(NamedTuple):
     caption: str | None = None
     label: str | None = None
     p_supported: float | None = None
+    p_unclear: float | None = None
+    p_contradicted: float | None = None
     suspect: str | None = None
 
     @property
     def keeps(self) -> bool:
         return self.action not in ("drop", "moved")
+
+    def applied_to(self, result: Result) -> Result:
+        """The row with its new caption and that caption's verdict, if it has been given one."""
+        if self.caption is None:
+            return result
+        return result | self._asdict() | {"text": self.caption, "finding": None, "error": None}
 
 
 class Decisions:
@@ -76,13 +84,21 @@ class Decisions:
         with self._opened() as database:
             return {Key(*row[:2]): Decision(*row[2:]) for row in database.execute(query)}
 
+    def finder(self) -> Callable[[Result], Decision | None]:
+        """A function from a row of results.parquet to the decision about it, as of now."""
+        decided, reader = self.current(), PhotoReader()
+        texts = {key.text for key in decided}  # spares reading the photos of all other rows
+        return lambda row: (
+            decided.get(Key.of(row, reader)) if (row["text"] or "") in texts else None
+        )
+
     def record(self, step: Mapping[Key, Decision]) -> None:
         """All of the step is on disk when this returns, or none of it."""
         with self._opened() as database:
             database.execute("BEGIN IMMEDIATE")
             [last] = database.execute("SELECT coalesce(max(step), 0) FROM decisions").fetchone()
             database.executemany(
-                "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, CURRENT_TIMESTAMP)",
+                "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, CURRENT_TIMESTAMP)",
                 [(last + 1, *key, *decision) for key, decision in step.items()],
             )
 
