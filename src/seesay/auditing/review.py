@@ -1,5 +1,6 @@
 """Going through an audit by hand, worst row first."""
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from seesay.auditing.folder import Record
 from seesay.auditing.judging import Scorer
 from seesay.auditing.results import Result, photo_of
 from seesay.auditing.review_index import THRESHOLDS, ReviewIndex
+from seesay.checking.verdict import LABELS
 from seesay.datasets.layouts import PhotoReader
 from seesay.datasets.tables import cell_text
 from seesay.encoders.siglip import prepare
@@ -23,6 +25,7 @@ from seesay.errors import InputError
 from seesay.files import StrPath
 
 Choice = Literal["keep", "drop", "edit", "repair"]
+_CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f]")  # among them the \r that a browser adds to each \n
 _CHANGED = "the photo has changed since the audit: run seesay audit again"
 
 
@@ -115,7 +118,7 @@ class Review:
             key = self._key(result)
             earlier = decided.get(key)
             if choice == "edit":
-                step = {key: self._edited(result, cell_text(caption))}
+                step = {key: self._edited(result, cell_text(_CONTROLS.sub("", caption)))}
             elif choice == "repair":
                 step = self._repaired(result, key, decided)
             elif choice == "keep" and earlier and earlier.caption is not None:
@@ -148,7 +151,8 @@ class Review:
         if isinstance(verdict, InputError):
             raise verdict
         suspect = verdict.suspect.text if verdict.suspect else None
-        return Decision("edit", caption, verdict.label, verdict.probabilities["supported"], suspect)
+        supported, unclear, contradicted = (verdict.probabilities[label] for label in LABELS)
+        return Decision("edit", caption, verdict.label, supported, unclear, contradicted, suspect)
 
     def _repaired(
         self, result: Result, key: Key, decided: dict[Key, Decision]
@@ -157,9 +161,11 @@ class Review:
         if partner is None:
             raise InputError("no repair is proposed for this row")
         theirs = decided.get(their_key := self._key(partner))
-        if theirs is None or not theirs.keeps:
+        if theirs is None:
             theirs = self._edited(partner, result["text"])
             theirs = theirs._replace(action="received") if theirs.caption else theirs
+        elif not theirs.keeps:
+            theirs = self._edited(partner, result["text"])
         elif theirs.caption != result["text"]:
             raise InputError(
                 f"the proposed photo's own row, number {partner['position'] + 1:,}, is kept"

@@ -16,7 +16,7 @@ from seesay.auditing.decisions import Key
 from seesay.auditing.folder import RESULTS
 from seesay.auditing.results import SCHEMA, Result, read_results
 from seesay.auditing.selection import DROPPED_BY_DEFAULT, reason_to_drop
-from seesay.auditing.survey import _mask, _rank, SHOWN
+from seesay.auditing.survey import badness
 from seesay.datasets.layouts import PhotoReader, stamp_of
 from seesay.datasets.tables import parquet
 from seesay.errors import SeesayError
@@ -113,12 +113,7 @@ class ReviewIndex:
             new.commit()
 
 
-def badness(batch: Any) -> np.ndarray:
-    support = batch["p_supported"].to_numpy(zero_copy_only=False)
-    return _rank({kind: _mask(batch, kind) for kind in SHOWN}, support)
-
-
 def _passes(result: Result) -> int:
-    if reason_to_drop(result, DROPPED_BY_DEFAULT, None):
+    if reason_to_drop(result, DROPPED_BY_DEFAULT):
         return 0
     return bisect_right(THRESHOLDS, result["p_supported"]) if result["label"] else len(THRESHOLDS)
