@@ -47,8 +47,14 @@ class Reader(nn.Module):
         self, word_evidence: Tensor, sentence_evidence: Tensor, meanings: Tensor, topics: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Sentences of one length, so that there is no padding: s x n x ... for words."""
-        overall = self.sentence_evidence(self.sentence_scale(sentence_evidence))
         words = self.word_evidence(self.word_scale(word_evidence))
+        overall = self.sentence_evidence(self.sentence_scale(sentence_evidence))
+        return self.judge(words, overall, meanings, topics)
+
+    def judge(
+        self, words: Tensor, overall: Tensor, meanings: Tensor, topics: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The same, from evidence that is already projected to the reader's width."""
         words = words + self.meaning(meanings * WIDTH**0.5)
         states, _ = self.context(self.mix(words + overall[:, None]))  # s x n x 2 width
         topic = self.topic(topics * WIDTH**0.5)

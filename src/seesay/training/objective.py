@@ -9,6 +9,8 @@ from seesay.training.rows import Rows
 
 BATCH = 128
 _FAULT_WEIGHT = 0.5
+# Contradicting a true caption gets good data thrown away, so it costs more than leaving it unclear.
+_FALSE_ALARM_WEIGHT = 3.0
 
 
 def surprise(logits: Tensor, allowed: Tensor) -> Tensor:
@@ -24,7 +26,10 @@ def batch_loss(reader: nn.Module, rows: Rows, batch: Tensor) -> Tensor:
     each_word = binary_cross_entropy_with_logits(fault_logits, faults.float(), reduction="none")
     of_words = each_word.mean(1)[has_fault | allowed[:, 0]].sum()
     of_suspect = surprise(fault_logits, faults)[has_fault].sum()
-    return (surprise(logits, allowed).sum() + _FAULT_WEIGHT * (of_words + of_suspect)) / BATCH
+    captions = logits[torch.from_numpy(rows.kinds[batch.numpy()] == "caption")]
+    of_alarms = surprise(captions, torch.tensor([True, True, False])).sum()
+    extra = _FAULT_WEIGHT * (of_words + of_suspect) + _FALSE_ALARM_WEIGHT * of_alarms
+    return (surprise(logits, allowed).sum() + extra) / BATCH
 
 
 @torch.no_grad()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,10 @@ class Rows:
     sentence_evidence: Tensor
     allowed: Tensor  # rows x 3
     faults: Tensor  # rows x MAX_WORDS
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        return np.array([example.kind for example in self.examples])
 
     def batches(self, indexes: np.ndarray, size: int) -> list[Tensor]:
         """The indexes in batches of one sentence length each, in their given order within it."""

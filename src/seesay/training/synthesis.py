@@ -7,14 +7,16 @@ each edit is drawn from what other captions really say in the same place.
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+import regex
 
 from seesay.checking.claims import word_spans, words_of
 from seesay.encoders.tokens import normalise
-from seesay.training.corpus import EDGE, Corpus, is_content, stem, stems_of
-from seesay.training.examples import CONTRADICTED, NOT_SUPPORTED, SUPPORTED, Example
+from seesay.training.corpus import EDGE, NUMBERS, Corpus, is_content, stem, stems_of
+from seesay.training.examples import CONTRADICTED, NOT_SUPPORTED, SUPPORTED, UNCLEAR, Example
 
 _PRESENT = ("there is {a}", "{a}", "a photo of {a}", "{a} can be seen", "the picture shows {a}")
 _ABSENT = (
@@ -26,7 +28,23 @@ _ABSENT = (
     "a scene without {a}",
 )
 _JOINERS = ("with", "near", "and", "next to", "beside", "behind")
+_PLACED = (
+    "{caption} on the {side}",
+    "on the {side}, {caption}",
+    "{caption} to the {side} of a {first}",
+    "the {first} is on the {side}",
+    "a {first} is to the {side} of a {second}",
+    "there is a {first} on the {side} side of the photo",
+)
+_QUOTE = regex.compile(r'"[^"]+"')
+_PERSON = regex.compile(r"(?:an?|the) (?:young |little )?(man|woman|boy|girl)\b", regex.IGNORECASE)
+_NAMES = (
+    "john david michael james carlos ahmed wei peter raj george luca kenji omar paul ivan henry",
+    "mary sarah emma maria fatima priya yuki laura olga lucy sofia amina julia mei helen kate",
+)
+_SURNAMES = "smith johnson garcia kim patel müller rossi nguyen khan silva jones tanaka lee cohen"
 _ALIKE = 0.42  # the likeness above which a replacement reads as fluent
+_INTERCHANGEABLE = 0.66  # the same for a swap, where both words must fit
 _SALIENT = 0.27  # the agreement above which an unmentioned word is taken to be absent
 
 
@@ -43,6 +61,7 @@ class Synthesiser:
             for key in stems:
                 self._photos_with[key].append(index)
         self._random = random.Random(seed)
+        self._vocabulary = sorted(word for word in corpus.counts if corpus.counts[word] > 2)
         self._nouns = [noun for noun in corpus.nouns if corpus.agreement(noun) > _SALIENT]
 
     def unmentioned(self, photo: Path, text: str) -> tuple[int, ...]:
@@ -92,6 +111,57 @@ class Synthesiser:
                 text = _spliced(caption, i, rival)
                 yield Example(photo, text, NOT_SUPPORTED, "replaced", (i,))
                 return
+
+    def swapped(self, photo: Path, caption: str) -> Iterator[Example]:
+        """The caption with two like words in each other's places."""
+        words, corpus = words_of(caption), self._corpus
+        places = [i for i, word in enumerate(words) if corpus.agreement(word) > _SALIENT]
+        choices = [
+            (i, j)
+            for i, j in combinations(places, 2)
+            if j - i > 2  # "black and white" is as true as "white and black"
+            and corpus.likeness(words[i], words[j]) > _INTERCHANGEABLE
+            and not corpus.compatible(words[i], words[j])
+        ]
+        if choices:
+            i, j = self._random.choice(choices)
+            text = _spliced(_spliced(caption, j, words[i]), i, words[j])
+            if words[i + 1] != "and":
+                yield Example(photo, text, NOT_SUPPORTED, "swapped", (i, j))
+
+    def recounted(self, photo: Path, caption: str) -> Iterator[Example]:
+        """A caption that opens with a number, as it is and with a number that no writer chose."""
+        others = [number for number in NUMBERS[1:] if stem(number) not in self._stems[photo]]
+        if others and words_of(caption)[0] in NUMBERS[1:]:
+            yield Example(photo, caption, SUPPORTED, "count")
+            weights = [self._corpus.counts[number] ** 0.5 for number in others]
+            text = _spliced(caption, 0, *self._random.choices(others, weights))
+            yield Example(photo, text, NOT_SUPPORTED, "count", (0,))
+
+    def requoted(self, photo: Path, caption: str) -> Iterator[Example]:
+        """A caption that quotes writing in the photo, as it is and with other writing."""
+        if quote := _QUOTE.search(caption):
+            yield Example(photo, caption, SUPPORTED, "quote")
+            fault = len(words_of(caption[: quote.start()]))
+            for word in self._random.sample(self._vocabulary, 2):
+                text = f'{caption[: quote.start()]}"{word}"{caption[quote.end() :]}'
+                yield Example(photo, text, NOT_SUPPORTED, "quote", (fault,))
+
+    def placed(self, photo: Path, caption: str) -> Iterator[Example]:
+        """A side named at random. The head's evidence holds no positions, so it cannot tell."""
+        side, nouns = self._random.choice(("left", "right")), self._present_nouns(photo)
+        first, second = self._random.choices(nouns or ["thing"], k=2)
+        form = self._random.choice(_PLACED)
+        text = form.format(caption=normalise(caption), side=side, first=first, second=second)
+        yield Example(photo, text, UNCLEAR, "unknowable", (words_of(text).index(side),))
+
+    def named(self, photo: Path, caption: str) -> Iterator[Example]:
+        """A caption's subject given a name, which no photo of a stranger can confirm."""
+        if subject := _PERSON.match(caption):
+            first = self._random.choice(_NAMES[subject[1].lower() in ("woman", "girl")].split())
+            last = self._random.choice(_SURNAMES.split())
+            name = self._random.choice((first, f"{first} {last}"))
+            yield Example(photo, name + caption[subject.end() :], UNCLEAR, "unknowable", (0,))
 
     def added(self, photo: Path, caption: str) -> Iterator[Example]:
         """The caption with an invented quality or object."""

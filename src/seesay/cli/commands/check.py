@@ -63,10 +63,10 @@ def check(
     for sentence in sentences:
         readable_text(sentence)
     file = capture(photo)
-    prepared = prepare(file)
+    prepare(file)
 
     checker = Checker(model, device=device, exact=exact)
-    verdicts = list(checker.check_many((prepared, sentence) for sentence in sentences))
+    verdicts = list(checker.check_many((file, sentence) for sentence in sentences))
     for verdict in verdicts:
         if as_json:
             print(json.dumps(verdict.to_dict()))
