@@ -94,6 +94,12 @@ def test_the_best_weights_are_those_of_the_most_accurate_epoch():
     assert best == run(replace(QUICK, epochs=2, keep="last"))[1] != last
 
 
+def test_the_lowest_loss_can_choose_instead():
+    scores = scripted((3, 0.9), (1, 0.1), (2, 0.5))
+    _, kept = run(replace(QUICK, epochs=3, keep="lowest-loss"), validate=scores)
+    assert kept == run(replace(QUICK, epochs=2, keep="last"))[1]
+
+
 def test_divergence_is_an_error_and_not_a_model():
     with pytest.raises(ModelError, match="diverged"):
         run(replace(QUICK, optimiser="sgd", rate=1e30))

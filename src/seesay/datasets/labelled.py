@@ -61,8 +61,6 @@ def read_labelled(
             for sentence in text if captions and isinstance(text, list) else [text]:
                 if not all(isinstance(cell, str) and cell for cell in (name, sentence, label)):
                     raise InputError("the photo, sentence and label must each be a piece of text")
-                if not any(map(str.isalnum, sentence)) and sentence.isascii():
-                    raise InputError(f"the sentence {sentence[:40]!r} has no words")
                 if label != _NO_CONSENSUS:
                     pairs.append(LabelledPair(find(name), sentence, parse_label(label)))
         except InputError as error:

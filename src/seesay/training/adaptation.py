@@ -11,13 +11,14 @@ import numpy as np
 from torch import Tensor
 
 from seesay.checking.claims import split_claims
-from seesay.checking.head import Head
+from seesay.checking.head import Head, find_model, is_paper_model
 from seesay.datasets.labelled import LabelledPair, digest
 from seesay.encoders.backbone import Backbone
 from seesay.errors import InputError
 from seesay.files import StrPath
 from seesay.networks.head import HeadNetwork
 from seesay.training.corpus import Corpus, is_content
+from seesay.training.evaluation import refuse_unreadable
 from seesay.training.examples import BY_LABEL, CONTRADICTED, NOT_SUPPORTED, SUPPORTED, Example
 from seesay.training.features import FeatureCache
 from seesay.training.loop import Recipe, best_epoch, train
@@ -34,7 +35,16 @@ from seesay.training.outputs import (
 from seesay.training.rows import MAX_WORDS, Rows, tabulate
 from seesay.training.synthesis import Synthesiser
 
-RECIPE = Recipe("adamw", rate=1e-3, weight_decay=0.05, epochs=12, schedule="one-cycle", clip=1.0)
+# On a few dozen dev rows, the most accurate epoch is mostly the luckiest.
+RECIPE = Recipe(
+    "adamw",
+    rate=3e-4,
+    weight_decay=0.05,
+    epochs=12,
+    schedule="one-cycle",
+    clip=1.0,
+    keep="lowest-loss",
+)
 _BATCH = 32
 _SURE = 0.8  # how firmly the first head must contradict a moved sentence for that to be kept
 
@@ -43,7 +53,7 @@ Pairs = Sequence[LabelledPair]
 
 @dataclass(frozen=True)
 class Adaptation:
-    """Accuracies on the dev rows. `epoch` is 0 if none beat the first head, which is then kept."""
+    """Accuracies on the dev rows. `epoch` is 0 if none lowered the loss, and nothing changed."""
 
     before: float
     after: float
@@ -61,6 +71,9 @@ def adapt(
     **recipe_changes: Any,
 ) -> Adaptation:
     """Train on from the head `start`, into the folder `out`. The backbone stays frozen."""
+    refuse_unreadable((*training, *dev))
+    if is_paper_model(find_model(start)):
+        raise InputError(f"{start} is a model of the AlignVE paper: only a head can be adapted")
     recipe, first = replace(RECIPE, **recipe_changes), Head(start)
     if out.exists() and out.samefile(first.folder):
         raise InputError(f"{out} is the model to start from: choose another folder for the output")
@@ -90,9 +103,9 @@ def adapt(
         data=f"{first.digest} {backbone.towers.name} {digest(training)} {digest(dev)}",
         report=say_epoch,
     )
-    best = best_epoch(history)
+    best = best_epoch(history, recipe.keep)
     result = Adaptation(before, best.accuracy, best.number)
-    if (best.accuracy, -best.loss) <= (before, -loss_before):
+    if best.loss >= loss_before:
         say("No epoch did better on the dev rows, so the model is saved unchanged.")
         network, result = load_head(first.folder), Adaptation(before, before, 0)
     notes = {"from": first.digest, "rows": len(training), "recipe": asdict(recipe)}

@@ -11,7 +11,9 @@ from rich.console import Console
 from rich.progress import track
 
 from seesay.checking import LABELS, Checker, Verdict
+from seesay.checking.claims import readable_text
 from seesay.datasets.labelled import LabelledPair
+from seesay.errors import InputError
 
 _BINS = 15
 _RESAMPLES = 1000
@@ -33,6 +35,7 @@ class Evaluation:
 
 def evaluate(checker: Checker, pairs: Sequence[LabelledPair]) -> Evaluation:
     """If no row is labelled unclear the labels are true or false, and unclear counts as false."""
+    refuse_unreadable(pairs)
     swapped, blank = swap_photos(pairs), blank_photo()
     # A sentence's three checks come together, and in the ring's order, so each is encoded once.
     place = {photo: index for index, photo in enumerate(swapped)}
@@ -48,6 +51,15 @@ def evaluate(checker: Checker, pairs: Sequence[LabelledPair]) -> Evaluation:
         disable=not console.is_terminal,
     )
     return score(pairs, probabilities_of(verdicts).reshape(len(pairs), 3, len(LABELS)))
+
+
+def refuse_unreadable(pairs: Iterable[LabelledPair]) -> None:
+    """Before any slow work, and naming the row."""
+    for pair in pairs:
+        try:
+            readable_text(pair.text)
+        except InputError as error:
+            raise InputError(f"{pair.text[:40]!r} for {pair.photo.name}: {error}") from error
 
 
 def swap_photos(pairs: Sequence[LabelledPair]) -> dict[Path, Path]:

@@ -43,7 +43,7 @@ class Recipe:
     patience: int = 2
     cuts: int = 2
     clip: float | None = None  # the largest norm of the gradient
-    keep: Literal["best", "last"] = "best"
+    keep: Literal["best", "lowest-loss", "last"] = "best"
     seed: int = 12345
 
 
@@ -122,20 +122,22 @@ def train(
         if not scores.isfinite().all():
             raise ModelError(f"training diverged in epoch {len(history) + 1}: try a lower rate")
         history.append(Epoch(len(history) + 1, rate, *scores.tolist()))
-        if best_epoch(history) is history[-1]:
+        if best_epoch(history, recipe.keep) is history[-1]:
             best = _copy(model.state_dict())
         if rank == 0:
             if checkpoint:
                 _save(checkpoint, identity, history, model, best, optimiser)
             report(history[-1])
 
-    if recipe.keep == "best" and best:
+    if recipe.keep != "last" and best:
         model.load_state_dict(best)
     model.eval()
     return history
 
 
-def best_epoch(history: Sequence[Epoch]) -> Epoch:
+def best_epoch(history: Sequence[Epoch], keep: str = "best") -> Epoch:
+    if keep == "lowest-loss":
+        return min(history, key=lambda epoch: epoch.loss)
     return max(history, key=lambda epoch: (epoch.accuracy, -epoch.loss))
 
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+import timm
 import torch
-from torchvision.models.detection import FasterRCNN
+from torchvision.models.detection import FasterRCNN, fasterrcnn_resnet50_fpn
 from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
 
 from seesay.errors import ModelError
-from seesay.networks.alignve import regions
+from seesay.networks.alignve import names, regions
 from seesay.networks.alignve.regions import load_extractor, load_pixels
 
 CPU = torch.device("cpu")
@@ -59,6 +60,22 @@ def test_faster_rcnn_gives_its_best_boxes_pooled_from_conv5(found):
     np.testing.assert_allclose(kept[0] * torch.tensor([150, 90] * 2), best, atol=1e-3)
     centre = (best[:2] + best[2:]) / 2 * 3 / 32 - 0.5  # enlarged threefold; a cell is 32 pixels
     np.testing.assert_allclose(features[0, :2], centre, atol=0.02)
+
+
+def test_the_presets_name_real_weights_and_the_detectors_are_read_as_tensors_first(monkeypatch):
+    assert timm.is_model_pretrained(names.RESNET) and names.RESNET.startswith("resnet101")
+    with torch.device("meta"):
+        untrained = fasterrcnn_resnet50_fpn(weights_backbone=None).state_dict()
+    stand_in = {k: torch.ones(v.shape) for k, v in untrained.items() if "num_batches" not in k}
+    reads = []
+
+    def download(url, **options):
+        reads.append(options.get("weights_only"))
+        return dict(stand_in)
+
+    monkeypatch.setattr("torchvision.models._api.load_state_dict_from_url", download)
+    assert isinstance(load_extractor("roi", names.DETECTOR, CPU), regions.FasterRcnnExtractor)
+    assert reads[0] is True
 
 
 def test_an_unknown_network_is_one_line():

@@ -8,7 +8,7 @@ import typer
 
 from seesay.cli.commands.reproduce import papers
 from seesay.cli.console import DeviceOption, notes
-from seesay.errors import InputError, needs_extra
+from seesay.errors import InputError, ModelError, needs_extra
 from seesay.networks.alignve import names
 
 if TYPE_CHECKING:
@@ -88,16 +88,7 @@ def train(
         settings = _settings(changes, resnet, detector, bf16)
         train_model(model, settings, training, held_out, out, vectors, cache=cache, device=device)
     else:
-        if (vectors, resnet, detector, bf16) != (
-            names.VECTORS,
-            names.RESNET,
-            names.DETECTOR,
-            False,
-        ):
-            raise InputError(
-                "--vectors, --resnet, --detector and --bf16 are for the paper's models,"
-                f" and {model} is not one of them: {', '.join(sorted(names.DESIGNS))}"
-            )
+        _refuse_unless_head(model, (vectors, resnet, detector, bf16))
         with needs_extra("train", "Training"):
             from seesay.training.adaptation import adapt
         adapt(training, held_out, out, start=model, cache=cache, device=device, **changes)
@@ -147,6 +138,18 @@ def alignve(
         data, out, plan, vectors=vectors, images=images, only=only or (), cache=cache, device=device
     )
     print(tables, end="")
+
+
+def _refuse_unless_head(model: str, paper_options: tuple[str, str, str, bool]) -> None:
+    from seesay.checking.head import find_model
+
+    choices = f"the paper's models are {', '.join(sorted(names.DESIGNS))}"
+    try:
+        find_model(model)
+    except ModelError as error:
+        raise InputError(f"{error}; {choices}") from error
+    if paper_options != (names.VECTORS, names.RESNET, names.DETECTOR, False):
+        raise InputError(f"a head takes no --vectors, --resnet, --detector or --bf16; {choices}")
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -45,8 +45,6 @@ class Network(nn.Module):
         self.name, design = name, design_of(name)
         visual, textual = _ENCODERS[design.encoders]
         self.visual = visual(channels, width) if design.regions else None
-        if self.visual is not None and design.encoders in ("att-enc", "mlp-gru"):
-            _start_nearly_blind(self.visual)
         self.textual = textual(word_width, width)
         self.classifier = _CLASSIFIERS[design.classifier](width)
 
@@ -58,12 +56,3 @@ class Network(nn.Module):
             premise = Encoded(photos.padded().index_select(0, rows), photos.mask[rows])
         sentences = self.textual(inputs.sentences)
         return self.classifier(premise, Encoded(sentences.padded(), sentences.mask))
-
-
-def _start_nearly_blind(visual: nn.Module) -> None:
-    """Words reach the classifier only through products with regions. If regions start out alike,
-    the words can be learnt first; if not, a small training set's photos are learnt by heart.
-    """
-    projection = next(module for module in visual.modules() if isinstance(module, nn.Linear))
-    projection.weight.data *= 0.05
-    nn.init.normal_(projection.bias)

@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
-from torchvision.models import get_model, list_models
+from torchvision.models import get_model, get_model_weights, list_models
 from torchvision.ops import box_convert, roi_align
 from torchvision.transforms.functional import normalize
 
@@ -126,9 +126,14 @@ def load_extractor(kind: str, name: str, device: torch.device) -> Extractor:
     try:
         if kind == "grid":
             resnet = timm.create_model(name, pretrained=True, num_classes=0, global_pool="")
+            if not isinstance(resnet, timm.models.ResNet):
+                raise TypeError("it is not a ResNet")
             extractor = GridExtractor(resnet)
         elif name in list_models(include="fasterrcnn_resnet*"):
-            extractor = FasterRcnnExtractor(get_model(name, weights="DEFAULT"))
+            weights = get_model_weights(name).DEFAULT
+            # torchvision would run any code in the file, so first make sure that it is all tensors.
+            weights.get_state_dict(check_hash=True, weights_only=True)
+            extractor = FasterRcnnExtractor(get_model(name, weights=weights))
         else:
             from transformers import DetrForObjectDetection
 
