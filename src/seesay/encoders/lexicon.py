@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from seesay.files import replacing
 
@@ -36,4 +36,4 @@ def save_lexicon(path: Path, words: Sequence[str], vectors: np.ndarray) -> None:
         "levels": np.rint(offsets / steps[:, None]).astype(np.int8),
     }
     with replacing(path) as partial:
-        save_file(tensors, partial)
+        partial.write_bytes(save(tensors))

@@ -40,6 +40,8 @@ def _export(network: HeadNetwork) -> bytes:
     patches = torch.ones(GRID * GRID, WIDTH, dtype=torch.float16)
     example = torch.ones(WIDTH), patches, torch.ones(WIDTH), torch.ones(7, WIDTH)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    # PyTorch 2.14 keeps a GRU's fixed-length form after one export, and the next one then fails.
+    torch.ops.aten.gru.input._dispatch_cache.clear()
     with warnings.catch_warnings(action="ignore"):  # The exporter warns about its own internals.
         program = torch.onnx.export(
             network.eval(),
