@@ -3,18 +3,21 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
 
+from seesay.auditing.decisions import Decision, Decisions
 from seesay.auditing.decoding import hash_of
 from seesay.auditing.flat import write_flat
 from seesay.auditing.folder import Record, check_kinds, is_vacant, locked
+from seesay.auditing.labels import write_labels
 from seesay.auditing.plan import storable
 from seesay.auditing.results import Result, read_results
+from seesay.auditing.selection import DROPPED_BY_DEFAULT, reason_to_drop
 from seesay.datasets.layouts import (
     DROPPED_LIST,
     Copy,
@@ -29,18 +32,22 @@ from seesay.errors import InputError
 from seesay.files import StrPath
 from seesay.photos import PHOTO_SUFFIXES
 
-FORMATS = ("same", "csv", "parquet")
+FORMATS = ("same", "csv", "parquet", "labels")
 DROPPED_COLUMNS = ("source", "place", "image", "text", "reason", "p_supported", "repair_image")
 
 
 @dataclass
 class Exported:
-    """`dropped` has the values of DROPPED_COLUMNS for each row left out."""
+    """`dropped` has the values of DROPPED_COLUMNS for each row left out.
+
+    `reviewed` counts the rows that a person's decision settled.
+    """
 
     path: Path
     kept: int
     dropped: list[tuple[object, ...]]
     dropped_list: Path | None
+    reviewed: int
 
 
 def export(
@@ -49,14 +56,17 @@ def export(
     *,
     format: str | None = None,
     min_supported: float | None = None,
-    drop: Iterable[str] = ("contradicted",),
+    drop: Iterable[str] = DROPPED_BY_DEFAULT,
 ) -> Exported:
     """Write a finished audit's kept rows to `out`. The model is not needed.
+
+    A decision made in review overrules `min_supported` and `drop`.
 
     Args:
         audit: The audit's folder.
         out: A new or empty folder; or a new .csv or .parquet file, for a table without photo files.
-        format: "same" for the input's own layout, "csv" or "parquet".
+        format: "same" for the input's own layout, "csv" or "parquet"; or "labels" for the
+            review's decisions alone, as a table to train on.
         min_supported: Also drop every judged row whose p_supported is lower.
         drop: The labels and findings to drop, and "error" for rows that could not be judged.
     """
@@ -75,9 +85,19 @@ def export(
         ):
             raise InputError(f"{target} would become part of the data set: put it elsewhere")
         dataset = open_dataset(record.data, record.options)
-        copy, dropped = _select(dataset, folder, kinds, min_supported)
+        decision_of = Decisions(folder).finder()
+        if format == "labels":
+            results = (result for _, result in _unchanged_rows(dataset, folder))
+            decided = [(result, made) for result in results if (made := decision_of(result))]
+            with _building(target) as partial:
+                return Exported(Path(out), write_labels(decided, partial), [], None, len(decided))
+        copy, dropped, reviewed = _select(dataset, folder, kinds, min_supported, decision_of)
         rows = zip(dataset.pairs(), read_results(folder), strict=True)
-        kept_rows = ((pair, result) for pair, result in rows if copy.keeps(pair))
+        kept_rows = (
+            (pair, made.applied_to(result) if (made := decision_of(result)) else result)
+            for pair, result in rows
+            if copy.keeps(pair)
+        )
         if is_one_file:
             write_flat(dataset, kept_rows, target, None)
         else:
@@ -89,12 +109,13 @@ def export(
                     write_flat(dataset, kept_rows, copy.target(f"pairs.{format}"), copy)
                 write_csv(copy.target(DROPPED_LIST), DROPPED_COLUMNS, dropped)
     kept = record.outcome.rows - len(dropped)
-    return Exported(Path(out), kept, dropped, None if is_one_file else Path(out, DROPPED_LIST))
+    listed = None if is_one_file else Path(out, DROPPED_LIST)
+    return Exported(Path(out), kept, dropped, listed, reviewed)
 
 
 def _check_target(target: Path, format: str | None) -> tuple[str, bool]:
     suffix = target.suffix.lower()[1:]
-    is_one_file = suffix in FORMATS[1:] and not target.is_dir()
+    is_one_file = suffix in ("csv", "parquet") and not target.is_dir()
     if format not in (None, *FORMATS):
         raise InputError(f"{format!r} is not a format: choose from {', '.join(FORMATS)}")
     if is_one_file and format not in (None, suffix):
@@ -105,26 +126,27 @@ def _check_target(target: Path, format: str | None) -> tuple[str, bool]:
 
 
 def _select(
-    dataset: Dataset, folder: Path, kinds: set[str], min_supported: float | None
-) -> tuple[Copy, list[tuple[object, ...]]]:
-    places, decoded, dropped = set(), set(), []
+    dataset: Dataset,
+    folder: Path,
+    kinds: set[str],
+    min_supported: float | None,
+    decision_of: Callable[[Result], Decision | None],
+) -> tuple[Copy, list[tuple[object, ...]], int]:
+    places, decoded, dropped, captions, reviewed = set(), set(), [], {}, 0
     for pair, result in _unchanged_rows(dataset, folder):
-        reason = "damaged" if pair.is_damaged else _reason_to_drop(result, kinds, min_supported)
+        decision = decision_of(result)
+        reason = "damaged" if pair.is_damaged else None
+        reason = reason or reason_to_drop(result, kinds, min_supported, decision)
+        reviewed += decision is not None
+        if decision and decision.caption is not None:
+            captions[pair.source, pair.place] = decision.caption
+            result = decision.applied_to(result)
         if reason:
             places.add((pair.source, pair.place))
             dropped.append(tuple(result.get(name, reason) for name in DROPPED_COLUMNS))
         elif result["label"] and pair.photo and not pair.photo.path.endswith((*PHOTO_SUFFIXES,)):
             decoded.add(pair.photo.path)
-    return Copy(dataset.root, Path(), places, decoded), dropped
-
-
-def _reason_to_drop(result: Result, kinds: set[str], min_supported: float | None) -> str | None:
-    for kind in (result["label"], result["finding"], result["error"] and "error"):
-        if kind in kinds:
-            return str(kind)
-    if min_supported is not None and result["label"] and result["p_supported"] < min_supported:
-        return f"p_supported below {min_supported:g}"
-    return None
+    return Copy(dataset.root, Path(), places, decoded, captions), dropped, reviewed
 
 
 def _unchanged_rows(dataset: Dataset, folder: Path) -> Iterator[tuple[Pair, Result]]:

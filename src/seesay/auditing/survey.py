@@ -42,7 +42,7 @@ def survey(folder: Path) -> Survey:
         masks = {kind: _mask(batch, kind) for kind in SHOWN}
         for label, bins in histogram.items():
             bins += np.histogram(support[masks[label]].clip(0, 1), BINS, (0, 1))[0]
-        ranked = np.column_stack([_rank(masks, support), batch["row"].to_numpy()])
+        ranked = np.column_stack([badness(batch), batch["row"].to_numpy()])
         for kind, mask in masks.items():
             counts[kind] += int(mask.sum())
             both = np.concatenate([worst[kind], ranked[mask]])
@@ -60,8 +60,10 @@ def _mask(batch: pa.RecordBatch, kind: str) -> np.ndarray:
     return mask.to_numpy(zero_copy_only=False)
 
 
-def _rank(masks: dict[str, np.ndarray], support: np.ndarray) -> np.ndarray:
+def badness(batch: pa.RecordBatch) -> np.ndarray:
     """Lower is worse: first by the kind of trouble, then by p_supported."""
+    masks = {kind: _mask(batch, kind) for kind in KINDS}
+    support = batch["p_supported"].to_numpy(zero_copy_only=False)
     faulty = masks["empty"] | masks["placeholder"] | masks["vague"]
     order = [masks["contradicted"], masks["unclear"], faulty, masks["error"], masks["supported"]]
     return 2 * np.select(order, range(len(order)), len(order)) + np.nan_to_num(support)

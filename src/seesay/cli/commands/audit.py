@@ -87,7 +87,11 @@ def export(
     audit: Annotated[Path, typer.Argument(metavar="DIR", help="A finished audit's folder.")],
     out: Annotated[Path, typer.Option(help="A new folder, or a new .csv or .parquet file.")],
     format: Annotated[
-        str | None, typer.Option(help="same, csv or parquet.", show_default="the input's layout")
+        str | None,
+        typer.Option(
+            help="same, csv or parquet; or labels, to train on a review's decisions.",
+            show_default="the input's layout",
+        ),
     ] = None,
     min_supported: Annotated[
         float | None, typer.Option(help="Also drop rows whose p_supported is lower.")
@@ -109,6 +113,11 @@ def export(
     done = auditing.export(
         audit, out, format=format, min_supported=min_supported, drop=drop or ["contradicted"]
     )
+    if format == "labels":
+        results.print(printable(f"Wrote {done.kept:,} labelled rows to {out / 'labels.csv'}"))
+        return
+    if done.reviewed:
+        notes.print(f"Following the review's decisions on {done.reviewed:,} rows")
     listed = done.dropped[:_LISTED] if done.dropped_list else done.dropped
     for source, place, image, text, reason, *_ in listed:
         results.print(printable(f"dropped {image} ({source}, {place}), {reason}: {text or ''}"))

@@ -51,14 +51,38 @@ def as_list(cell: Any) -> list[Any] | None:
 def caption_text(value: Any, field: str | None = None) -> str:
     """The text of one caption, which may be a record such as {"raw": "A dog", "tokens": ...}."""
     if isinstance(value, dict):
-        fields = {plain_name(str(key)): inner for key, inner in value.items()}
-        names = [field] if field else [name for rank in TEXT_NAMES for name in rank]
-        value = next((fields[n] for n in map(plain_name, names) if n in fields), value)
+        value = value.get(_caption_key(value, field), value)
     if isinstance(value, bytes):
         value = decode(value, "the caption")
     if isinstance(value, list | dict):
         raise InputError("the caption is not text: choose the right one with --text-column")
     return str(cell_text(value))
+
+
+def _caption_key(record: dict[Any, Any], field: str | None) -> Any:
+    keys = {plain_name(str(key)): key for key in record}
+    names = [field] if field else [name for rank in TEXT_NAMES for name in rank]
+    return next((keys[name] for name in map(plain_name, names) if name in keys), names[0])
+
+
+def with_caption(value: Any, text: str, field: str | None = None) -> Any:
+    """`value`, changed so that `caption_text` gives `text`."""
+    if isinstance(value, dict):
+        return {**value, _caption_key(value, field): text}
+    return text.encode() if isinstance(value, bytes) else text
+
+
+def file_with_caption(name: str, old: bytes, text: str, field: str | None) -> tuple[str, bytes]:
+    """The name and content of a caption's file. A photo's name stands for a new file beside it."""
+    if suffix_of(name) in PHOTO_SUFFIXES:
+        return f"{stem_of(name)}.txt", text.encode()
+    if suffix_of(name) != ".json":
+        return name, text.encode()
+    try:
+        record = with_caption(json.loads(decode(old, name)), text, field)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON, so it cannot take a new caption") from error
+    return name, json.dumps(record).encode()
 
 
 def caption_in_file(name: str, content: bytes, field: str | None) -> str:

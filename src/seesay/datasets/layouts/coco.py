@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from seesay.datasets.layouts.captions import caption_text
+from seesay.datasets.layouts.captions import caption_text, with_caption
 from seesay.datasets.layouts.copying import Copy
 from seesay.datasets.layouts.locating import Found
 from seesay.datasets.layouts.pair import Pair, stamp_of
@@ -60,15 +60,25 @@ class CocoFile:
             for number, image in self._numbered("images")
             if names.get(number, "") is not None
         )
-        annotations = (
-            annotation
-            for number, annotation in self._numbered("annotations")
-            if (self.source, f"annotation {number}") not in copy.dropped
-        )
+        annotations = self._annotations(copy)
         members = dict(json_records.top_level(self.path, skip=_LISTS))
         write_json_object(
             copy.target(self.source), {**members, "images": images, "annotations": annotations}
         )
+
+    def _annotations(self, copy: Copy) -> Iterator[Any]:
+        field, last_id = self.text_field or "caption", 0
+        for number, annotation in self._numbered("annotations"):
+            place = self.source, f"annotation {number}"
+            if (name := _field(annotation, "id")).isdecimal():
+                last_id = max(last_id, int(name))
+            if place not in copy.dropped:
+                text = copy.captions.get(place)
+                yield annotation if text is None else with_caption(annotation, text, field)
+        for number, image in self._numbered("images") if copy.captions else ():
+            if text := copy.captions.get((self.source, f"image {number}")):  # it had no caption
+                last_id += 1
+                yield {"id": last_id, "image_id": image.get("id"), field: text}
 
     def _numbered(self, key: str) -> Iterator[tuple[int, Any]]:
         return enumerate(json_records.members(self.path, key), 1)

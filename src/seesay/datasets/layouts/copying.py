@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -15,15 +15,34 @@ DROPPED_LIST = "seesay-dropped.csv"
 
 @dataclass
 class Copy:
-    """`dropped` holds (source, place); `decoded`, the paths that proved to be photos."""
+    """`dropped` holds (source, place); `decoded`, the paths that proved to be photos.
+
+    `captions` has the new text, by (source, place), of each pair that is to get one.
+    """
 
     root: Path
     folder: Path
     dropped: Container[tuple[str, str]]
     decoded: Container[str]
+    captions: Mapping[tuple[str, str], str]
 
     def keeps(self, pair: Pair) -> bool:
         return (pair.source, pair.place) not in self.dropped
+
+    def new_caption(self, pair: Pair) -> str | None:
+        return self.captions.get((pair.source, pair.place)) if self.keeps(pair) else None
+
+    def caption_files(self, pairs: list[tuple[Pair, str]]) -> dict[str, str]:
+        """New captions by file, given each pair of a sample with the file that has its caption."""
+        wishes = {(name, self.new_caption(pair)) for pair, name in pairs if self.keeps(pair)}
+        # A photo with no caption stands for the new file that would be named after its stem.
+        files = [(Path(n).stem if suffix_of(n) in PHOTO_SUFFIXES else n, t) for n, t in wishes]
+        if len(dict(files)) < len(set(files)):
+            raise InputError(
+                f"{pairs[0][0].image} shares its caption file with a photo whose caption differs:"
+                " export with --format csv or --format parquet"
+            )
+        return {name: text for name, text in wishes if text is not None}
 
     def target(self, relative: str | Path) -> Path:
         if Path(relative).anchor or ".." in Path(relative).parts:

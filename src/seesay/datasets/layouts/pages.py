@@ -1,5 +1,6 @@
 """HTML and Markdown pages: each image with its alt text."""
 
+import html
 import os
 import re
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
+import regex
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, image
 
@@ -22,6 +24,8 @@ from seesay.errors import InputError
 _MARKDOWN = (".md", ".markdown", ".mdx")
 PAGE_SUFFIXES = (".html", ".htm", ".xhtml", *_MARKDOWN)
 MAX_PAGE_BYTES = 64 << 20
+_ATTRIBUTE = re.compile(r"""([^\s=/<>"']+)(\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
+_LABEL = regex.compile(r"!(\[(?:\\.|[^][\\]|(?1))*+\])(.*)", regex.DOTALL)
 
 
 class Tag(NamedTuple):
@@ -35,12 +39,12 @@ class Tag(NamedTuple):
 
 
 class _HtmlImages(HTMLParser):
-    def __init__(self, html: str) -> None:
+    def __init__(self, markup: str) -> None:
         super().__init__()
         self.tags: list[Tag] = []
         self._base = ""
         try:
-            self.feed(html)
+            self.feed(markup)
             self.close()
         except AssertionError as error:  # how html.parser refuses a malformed declaration
             raise InputError(f"the page's HTML cannot be read: {error}") from error
@@ -102,6 +106,17 @@ def _markdown_images(text: str) -> Iterator[Tag]:
             line += token.type.endswith("break")
 
 
+def _with_alt(markup: str, alt: str) -> str:
+    """An image's tag with another alt, which stays text for a site generator too."""
+    alt = re.sub(r"[\\`*_~|\[\]{}]", lambda mark: f"&#{ord(mark[0])};", html.escape(alt))
+    alt = " ".join(alt.split())
+    if image := _LABEL.fullmatch(markup):
+        # A reference with no name of its own is known by its old label.
+        return f"![{alt}]{image[1] if image[2] in ('', '[]') else image[2]}"
+    markup = _ATTRIBUTE.sub(lambda found: "" if found[1].lower() == "alt" else found[0], markup)
+    return re.sub(r"^<\w+", lambda name: f'{name[0]} alt="{alt}"', markup)
+
+
 def page_images(path: Path) -> list[Tag]:
     if not stamp_of(path) or path.stat().st_size > MAX_PAGE_BYTES:
         raise InputError("the page is not a regular file of at most 64 MiB")
@@ -125,7 +140,7 @@ class Page:
         return (pair for _, pair in self._tagged_pairs())
 
     def export(self, copy: Copy) -> None:
-        """The page as it is, less the dropped images' tags."""
+        """The page as it is, less the dropped images' tags, and with any new alts."""
         if (self.source, UNREADABLE) in copy.dropped:
             return
         changes: list[tuple[Tag, str | None]] = []
@@ -140,12 +155,15 @@ class Page:
                 if pair.photo and suffix_of(pair.photo.path) == ".svg":
                     self._add_drawing(Path(pair.photo.path), copy)
                 changes.append((tag, None))
+            if alt := copy.new_caption(pair):
+                changes[-1] = tag, _with_alt(changes[-1][1] or tag.markup, alt)
         if all(markup is None for _, markup in changes):
             copy.add_file(self.path)
             return
         with open_text(self.path) as file:
             text, encoding = file.read(), file.encoding
-        copy.target(self.source).write_bytes(self._changed(text, changes).encode(encoding))
+        changed = self._changed(text, changes).encode(encoding, "xmlcharrefreplace")
+        copy.target(self.source).write_bytes(changed)
 
     @staticmethod
     def _add_drawing(path: Path, copy: Copy) -> None:

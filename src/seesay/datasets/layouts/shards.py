@@ -1,6 +1,7 @@
 """WebDataset tars, which are also what img2dataset writes."""
 
 import gzip
+import io
 import tarfile
 import tempfile
 import zlib
@@ -14,6 +15,7 @@ from typing import IO, Any, NamedTuple, cast
 from seesay.datasets.layouts.captions import (
     CAPTION_SUFFIXES,
     caption_in_file,
+    file_with_caption,
     is_paperwork,
     pair_up,
     sample_key,
@@ -95,8 +97,19 @@ class Shard:
                 if unwanted and not kept:
                     emptied.add(sample_key(members[0].name))
                     continue
+                texts = copy.caption_files([(pair, used[-1].name) for pair, used in pairs if used])
                 for member in members:
-                    if member not in unwanted and not member.problem:
+                    if member in unwanted or member.problem:
+                        continue
+                    name = None
+                    if member.name in texts:
+                        text = texts[member.name]
+                        name, content = file_with_caption(
+                            member.name, member.text, text, self.text_field
+                        )
+                        header = _header(member._replace(name=name, size=len(content)))
+                        new.addfile(header, io.BytesIO(content))
+                    if name != member.name:
                         file.seek(member.start)
                         new.addfile(_header(member), file)
         copy_listing(self.path.with_suffix(".parquet"), emptied, copy)

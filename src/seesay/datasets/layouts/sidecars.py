@@ -7,6 +7,7 @@ from pathlib import Path
 from seesay.datasets.layouts.captions import (
     CAPTION_SUFFIXES,
     caption_in_file,
+    file_with_caption,
     is_paperwork,
     pair_up,
     stem_of,
@@ -51,6 +52,10 @@ class Sidecars:
                 is_kept = name in wanted or (stem_of(name) in stems and name not in unwanted)
                 if is_kept and stamp_of(self.root / name):
                     copy.add_file(self.root / name)
+            for name, text in copy.caption_files([(pair, pair.source) for pair in pairs]).items():
+                old = (self.root / name).read_bytes()
+                name, content = file_with_caption(name, old, text, self.text_field)
+                copy.target(name).write_bytes(content)
             if pairs:
                 folder, _, key = stem_of(pairs[0].source).rpartition("/")
                 emptied.setdefault(folder, set()).update(() if kept else [key])

@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
-from seesay.datasets.layouts.captions import TEXT_NAMES, as_list, caption_text
+from seesay.datasets.layouts.captions import TEXT_NAMES, as_list, caption_text, with_caption
 from seesay.datasets.layouts.copying import Copy
 from seesay.datasets.layouts.locating import Found, Locator, usual_folders
 from seesay.datasets.layouts.pair import Pair, PhotoRef, ReadOptions, stamp_of, suffix_of
@@ -103,8 +103,9 @@ class TableFile:
                 name = f"./{pairs[0].image}"  # the same file, and no formula
             if name:
                 edits.setdefault(number, {})[sheet.image] = partial(_renamed, name)
-            if not all(kept):
-                edits.setdefault(number, {})[sheet.text] = partial(_thinned, kept)
+            texts = [copy.new_caption(pair) for pair in pairs]
+            if not all(kept) or any(texts):
+                edits.setdefault(number, {})[sheet.text] = partial(_recaptioned, kept, texts)
         return edits
 
     def _numbered_pairs(self, sheet: _Sheet) -> Iterator[tuple[int, Pair]]:
@@ -169,8 +170,14 @@ def _renamed(name: str, cell: Any) -> Any:
     return {**cell, "path": name} if isinstance(cell, dict) else name
 
 
-def _thinned(kept: Sequence[bool], cell: Any) -> Any:
-    captions = [caption for caption, keep in zip(as_list(cell) or [], kept, strict=True) if keep]
+def _recaptioned(kept: Sequence[bool], texts: Sequence[str | None], cell: Any) -> Any:
+    if (listed := as_list(cell)) is None:
+        return with_caption(cell, str(texts[0]))
+    captions = [
+        caption if text is None else with_caption(caption, text)
+        for caption, keep, text in zip(listed or [""], kept, texts, strict=True)
+        if keep
+    ]
     return captions if isinstance(cell, list) else json.dumps(captions, ensure_ascii=False)
 
 

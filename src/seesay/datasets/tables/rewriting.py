@@ -56,7 +56,12 @@ def _edited(table: Table, edits: Edits, records: Any) -> Iterator[Any]:
         changes = edits.get(number, {})
         if changes is not None:
             for column, change in changes.items():
-                record[table.positions[column]] = change(record[table.positions[column]])
+                position: Any = table.positions[column]
+                if isinstance(record, dict):  # a blank cell may be left out altogether
+                    record.setdefault(position, None)
+                else:
+                    record = [*record, *[None] * (position + 1 - len(record))]
+                record[position] = change(record[position])
             yield record
 
 
@@ -132,10 +137,13 @@ def _rewrite_parquet(table: Table, edits: Edits, target: Path) -> None:
             changes = [edits.get(first + index, {}) for index in range(len(batch))]
             first += len(batch)
             for column in {column for row in changes for column in row or ()}:
+                field = schema.field(column)
+                is_list = pa.types.is_list(field.type) or pa.types.is_large_list(field.type)
                 values = [
-                    row[column](value) if row and column in row else value
+                    row[column]([] if value is None and is_list else value)
+                    if row and column in row
+                    else value
                     for row, value in zip(changes, batch.column(column).to_pylist(), strict=True)
                 ]
-                field = schema.field(column)
                 batch = batch.set_column(column, field, pa.array(values, field.type))
             writer.write_batch(batch.filter(pa.array([row is not None for row in changes])))
