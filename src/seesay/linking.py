@@ -53,10 +53,24 @@ class Linker:
                 f"too few known pairs: {len(pairs)}, where at least {FEWEST_PAIRS} are needed and "
                 "20 are advised. Give them with --pairs; seesay suggest says which to make first"
             )
-        if prior and encoded_here and left.kind != right.kind:
-            sides = self._photos_and_texts(left, right)
-        else:
-            sides = [self._encode(side) for side in (left, right)]
+        sides = self.encode(left, right, prior=prior)
+        return self.fit_encoded(sides, pairs, matcher, prior=prior, classes=classes)
+
+    def encode(self, left: Collection, right: Collection, *, prior: bool) -> list["Encoded"]:
+        """The costly part of `fit`, which need not be repeated for other pairs."""
+        if prior and {left.kind, right.kind} == {"photos", "texts"}:
+            return self._photos_and_texts(left, right)
+        return [self._encode(side) for side in (left, right)]
+
+    def fit_encoded(
+        self,
+        sides: list["Encoded"],
+        pairs: np.ndarray,
+        matcher: Matcher,
+        *,
+        prior: bool,
+        classes: Any = None,
+    ) -> "Linked":
         places = [np.cumsum(side.readable) - 1 for side in sides]
         usable = sides[0].readable[pairs[:, 0]] & sides[1].readable[pairs[:, 1]]
         pairs = np.column_stack([place[pairs[usable, n]] for n, place in enumerate(places)])
@@ -75,7 +89,7 @@ class Linker:
             sheet["left_text"] = [side.collection.items[row] for row in rows]
         return sheet
 
-    def _encode(self, collection: Collection, grounding: "Grounding | None" = None) -> "_Encoded":
+    def _encode(self, collection: Collection, grounding: "Grounding | None" = None) -> "Encoded":
         items: Any = collection.items
         readable = np.ones(len(items), bool)
         if collection.kind == "vectors":
@@ -92,9 +106,9 @@ class Linker:
             kept = np.flatnonzero(readable)
             ids, paths = [collection.ids[n] for n in kept], [items[n] for n in kept]
             collection, vectors = replace(collection, ids=ids, items=paths), vectors[kept]
-        return _Encoded(collection, readable, vectors, vectors)
+        return Encoded(collection, readable, vectors, vectors)
 
-    def _photos_and_texts(self, left: Collection, right: Collection) -> list["_Encoded"]:
+    def _photos_and_texts(self, left: Collection, right: Collection) -> list["Encoded"]:
         """SigLIP2 gives the shared space, whatever encoders the pairs then learn from."""
         from seesay.encoders.grounding import Grounding
         from seesay.encoders.siglip import WIDTH
@@ -118,7 +132,7 @@ class Linker:
 
 
 @dataclass(frozen=True)
-class _Encoded:
+class Encoded:
     collection: Collection  # without the items that could not be read
     readable: np.ndarray  # for each item of the original collection
     vectors: np.ndarray
