@@ -67,7 +67,8 @@ def report_ranking(rows, scores):
     gaps = [np.subtract(headline("seesay", draw), headline("cosine", draw)) for draw in draws]
     (low, low_area), (high, high_area) = np.percentile(gaps, [2.5, 97.5], axis=0)
     print(
-        f"seesay less cosine, 95%: {low:+.1%} to {high:+.1%}; AUC {low_area:+.3f} to {high_area:+.3f}"
+        f"seesay less cosine, 95%: {low:+.1%} to {high:+.1%};"
+        f" AUC {low_area:+.3f} to {high_area:+.3f}"
     )
 
 

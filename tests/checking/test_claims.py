@@ -52,7 +52,7 @@ def test_case_spaces_and_control_tokens_change_nothing(count, words, random):
 
 
 def test_a_long_sentence_is_cut_at_a_comma(count):
-    half = "a small brown dog with a red collar runs over the wet green grass of the old park by the lake"
+    half = "a big dog in a red hat runs on the wet grass of an old park by a lake in the hot sun"
     assert [c.sentence.rstrip(",") for c in split_claims(f"{half}, {half}", count)] == [half, half]
 
 

@@ -42,7 +42,7 @@ class Checker:
     """Is this sentence true of this photo? One checker may be shared between threads.
 
     Args:
-        model: A model folder; by default, the shipped model.
+        model: "default", "snli-ve" for that benchmark's conventions, or a model folder.
         device: "cpu", or through PyTorch "cuda", "cuda:N" or "mps".
         exact: Run the backbone in fp32, which is slower and gives nearly the same answers.
         threads: How many cores to use; by default, all that this process may.

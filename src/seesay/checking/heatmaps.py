@@ -3,7 +3,8 @@
 import numpy as np
 from PIL import Image
 
-_DIMMED = 0.25  # the brightness left where there is no heat
+_DIMMED = 0.5  # the photo's brightness under the glow
+_GLOW = np.array([255, 200, 40], np.float32)
 
 
 def to_heat(alignment: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -15,9 +16,10 @@ def to_heat(alignment: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 
 def overlay(photo: Image.Image, heat: np.ndarray) -> Image.Image:
-    """The photo, dimmed where there is no heat. Brightness reads the same in any colour vision."""
-    light = _DIMMED + (1 - _DIMMED) * np.sqrt(_resized(heat.astype(np.float32), photo.size))
-    return Image.fromarray((np.asarray(photo.convert("RGB")) * light[..., None]).astype(np.uint8))
+    """The photo dimmed, with a glow where there is heat: that reads in any colour vision."""
+    glow = 0.7 * _resized(heat.astype(np.float32), photo.size)[..., None]
+    dimmed = _DIMMED * np.asarray(photo.convert("RGB"))
+    return Image.fromarray((dimmed * (1 - glow) + _GLOW * glow).astype(np.uint8))
 
 
 def _resized(values: np.ndarray, size: tuple[int, int]) -> np.ndarray:

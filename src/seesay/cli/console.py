@@ -10,7 +10,7 @@ results = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 notes = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 ModelOption = Annotated[
-    str | None, typer.Option(help="A model folder.", show_default="the shipped model")
+    str | None, typer.Option(help="default, snli-ve, or a model folder.", show_default=False)
 ]
 DeviceOption = Annotated[str, typer.Option(help="cpu, cuda, cuda:N or mps.")]
 ExactOption = Annotated[

@@ -54,6 +54,7 @@ def _export(network: HeadNetwork) -> bytes:
     model = program.model_proto
     graph = model.graph
     # The exporter notes stack traces, which would leak the paths of the machine that trained it.
-    for part in (model, graph, *graph.node, *graph.input, *graph.value_info, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.value_info]
+    for part in (*parts, *graph.initializer):
         part.ClearField("metadata_props")
     return model.SerializeToString()

@@ -69,7 +69,7 @@ PLANS = {
         epochs=4,
         false_alarms=0.005,
     ),
-    "snli-ve": Plan({"stand-in": 1, "snli": 2}, epochs=5),
+    "snli-ve": Plan({"stand-in": 1, "snli": 2}, epochs=4),
 }
 
 

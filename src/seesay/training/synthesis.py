@@ -183,7 +183,7 @@ class Synthesiser:
             yield from self._with_object(photo, caption, self._random.choice(nouns), is_there=True)
 
     def negated(self, example: Example) -> Iterator[Example]:
-        """ "is running" -> "is not running", where that word decides whether the sentence is true."""
+        """The sentence with "is running" made "is not running", where that word decides it."""
         words = words_of(example.text)
         for i in range(1, len(words)):
             if words[i - 1] in ("is", "are") and is_content(words[i]):
