@@ -1,6 +1,6 @@
 """Subtle errors: one wrong word, a negation, and claims that the backbone can hardly see.
 
-python benchmarks/check_subtle.py ../shared/data sugarcrepe negation heatmaps blind-spots smolvlm
+python benchmarks/check_subtle.py ../shared/data sugarcrepe negation heatmaps blind-spots
 
 The sentences of `negation`, `heatmaps` and `blind-spots` are made by rule from Pascal's classes and
 captions. A photo may hold a thing that its captions leave out, so those labels are not perfect.
@@ -9,7 +9,6 @@ captions. A photo may hold a thing that its captions leave out, so those labels 
 import difflib
 import random
 import re
-import time
 
 import numpy as np
 from check_accuracy import BLANK, read_rows, run, shares
@@ -101,54 +100,6 @@ def sugarcrepe(checker, data):
         if not row["kind"].startswith("swap"):
             found.append(np.argmin([word.support for word in verdict.words]) in changed)
     print(f"the least supported word is a changed one: {np.mean(found):.1%} of {len(found)}")
-
-
-def smolvlm(checker, data):
-    """Twenty rows of each kind, against a small vision-language model asked yes or no."""
-    import torch
-    from transformers import AutoModelForImageTextToText, AutoProcessor
-
-    name = "HuggingFaceTB/SmolVLM-256M-Instruct"
-    model = AutoModelForImageTextToText.from_pretrained(name, dtype=torch.float32)
-    processor = AutoProcessor.from_pretrained(name, do_image_splitting=False)
-    yes, no = (
-        processor.tokenizer.encode(word, add_special_tokens=False)[0] for word in (" Yes", " No")
-    )
-    seen = {}
-
-    @torch.inference_mode()
-    def ask(photo, text):
-        question = f'Is this sentence true of the photo? "{text}" Answer yes or no.'
-        content = [{"type": "image"}, {"type": "text", "text": question}]
-        chat = [{"role": "user", "content": content}]
-        prompt = processor.apply_chat_template(chat, add_generation_prompt=True)
-        inputs = processor(text=prompt, images=[open_photo(photo)], return_tensors="pt")
-        if photo not in seen:  # Like the others, it encodes each photo once.
-            seen[photo] = model.get_image_features(inputs["pixel_values"]).pooler_output
-        logits = model(
-            inputs["input_ids"], image_hidden_states=seen[photo], logits_to_keep=1
-        ).logits
-        return float(logits[0, -1, yes] - logits[0, -1, no])
-
-    rows = read_sugarcrepe(data)
-    random.Random(0).shuffle(rows)
-    kinds = sorted({row["kind"] for row in rows})
-    rows = [row for kind in kinds for row in [r for r in rows if r["kind"] == kind][:20]]
-    pairs = both_sentences(rows)
-
-    def timed(method, work):
-        start = time.perf_counter()
-        result = list(work())
-        print(f"{method}: {len(pairs) / (time.perf_counter() - start):.1f} pairs/s", flush=True)
-        return result
-
-    from check_speed import Peer
-
-    peer = Peer()
-    timed("seesay", lambda: type(checker)().check_many(pairs))
-    timed("cosine in transformers", lambda: peer.cosines(pairs))
-    answers = timed("SmolVLM", lambda: (ask(*pair) for pair in pairs))
-    report_ranking(rows, checker_scores(checker, pairs)[1] | {"SmolVLM": answers})
 
 
 def read_pascal(data):
@@ -252,5 +203,5 @@ def blind_spots(checker, data):
 
 
 if __name__ == "__main__":
-    parts = [sugarcrepe, negation, heatmaps, blind_spots, smolvlm]
+    parts = [sugarcrepe, negation, heatmaps, blind_spots]
     run({part.__name__.replace("_", "-"): part for part in parts})

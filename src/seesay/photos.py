@@ -83,7 +83,7 @@ def open_photo(photo: Photo | PhotoFile, *, at_least: int | None = None) -> Imag
         is_markup = file.content[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
         cause = "it holds HTML, SVG or other markup" if is_markup else "unknown format, or damaged"
         raise PhotoError(file.name, f"is not a photo: {cause}") from error
-    except Image.DecompressionBombError as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise _too_large(file.name) from error
     except Exception as error:
         raise _damaged(file.name, error) from error

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -51,8 +52,12 @@ def test_checking_loads_no_pytorch_and_turns_telemetry_off(samples):
 
 
 def test_no_network_and_no_model(samples, tmp_path):
-    empty = {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
-    assert_one_line_error(seesay("check", samples / "chelsea.png", "A cat.", **empty), "network")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))  # Never listened on, so it refuses every connection.
+        hub = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        empty = {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": hub}
+        run = seesay("check", samples / "chelsea.png", "A cat.", **empty)
+    assert_one_line_error(run, "network")
 
 
 @pytest.mark.parametrize(
@@ -71,6 +76,11 @@ def test_bad_input_is_refused_before_any_download(samples, tmp_path, content, te
         (tmp_path / "photo.jpg").write_bytes((samples / "rocket.jpg").read_bytes()[content])
     run = seesay("check", tmp_path / "photo.jpg", text, HF_HOME=str(tmp_path), HF_HUB_OFFLINE="1")
     assert_one_line_error(run, cause)
+
+
+def test_a_photo_over_the_limit_gets_one_line(tmp_path):
+    (tmp_path / "huge.ppm").write_bytes(b"P6 16000 16000 255 ")
+    assert_one_line_error(seesay("check", tmp_path / "huge.ppm", "A cat."), "250 megapixels")
 
 
 def test_the_heatmap_never_replaces_the_photo(samples, tmp_path):

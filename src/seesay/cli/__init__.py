@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import warnings
 from importlib import import_module
 from typing import Annotated
 
@@ -37,6 +38,8 @@ def overview(
 
 
 def main() -> None:
+    # Pillow warns of oversized photos, which get an error of their own, and of harmless metadata.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
         app(prog_name="seesay")
     except (SeesayError, OSError) as error:

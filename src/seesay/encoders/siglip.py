@@ -43,10 +43,16 @@ def content_key(photo: PhotoFile | PreparedPhoto) -> str:
 
 def fetch(filename: str) -> Path:
     """A file of the checkpoint. The revision is a commit, so a cached file needs no request."""
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
+    if isinstance(
+        cached := hub.try_to_load_from_cache(REPOSITORY, filename, revision=REVISION), str
+    ):
+        return Path(cached)
     try:
-        return Path(hf_hub_download(REPOSITORY, filename, revision=REVISION))
+        # This fails at once without a network, where the download would retry for half a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(REPOSITORY, filename, revision=REVISION))
+        return Path(hub.hf_hub_download(REPOSITORY, filename, revision=REVISION))
     except Exception as error:  # The hub's client, its transports and the disk all raise their own.
         cause = error.strerror if isinstance(error, OSError) and error.strerror else None
         raise ModelError(
