@@ -67,5 +67,5 @@ def test_a_plan_trains_calibrates_and_resumes(checker, samples, tmp_path):
     # Told that a contradicted sentence is a true caption, calibration stops contradicting it.
     dev = tabulate([*examples, replace(examples[1], kind="caption")], features, evidence)
     calibrate(first.reader, dev, false_alarms=0)
-    logits = predict(first.reader, dev)[-1]
-    assert logits[2] == pytest.approx(logits[:2].max(), abs=1e-3)
+    logits = predict(first.reader, dev)[-1].tolist()
+    assert logits[2] == pytest.approx(max(logits[:2]), abs=1e-3)
