@@ -1,6 +1,6 @@
 """The checker's speed against `transformers` on the same backbone, side by side in one run.
 
-python benchmarks/check_speed.py ../shared/data
+python benchmarks/check_speed.py ../shared/data [ROUNDS]
 """
 
 import json
@@ -19,7 +19,6 @@ from seesay import Checker
 from seesay.encoders.backbone import batches
 from seesay.encoders.siglip import REPOSITORY, REVISION
 
-ROUNDS = 3
 PEER_SCRIPT = f"""
 import sys, torch
 from PIL import Image
@@ -83,9 +82,9 @@ def run_process(*command):
     return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
 
 
-def compare_processes(photo, text):
+def compare_processes(photo, text, rounds):
     commands = [("-m", "seesay", "check", photo, text), ("-c", PEER_SCRIPT, photo, text)]
-    runs = [[run_process(*command) for command in commands] for _ in range(1 + ROUNDS)][1:]
+    runs = [[run_process(*command) for command in commands] for _ in range(1 + rounds)][1:]
     (ours, memory), (theirs, their_memory) = (
         map(statistics.median, zip(*side, strict=True)) for side in zip(*runs, strict=True)
     )
@@ -95,9 +94,9 @@ def compare_processes(photo, text):
     )
 
 
-def compare_rates(name, pairs, peer, warm_up):
+def compare_rates(name, pairs, peer, warm_up, rounds):
     times = []
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         checker = Checker()  # A new one remembers nothing.
         checker.check(*warm_up)
         times.append((seconds(checker.check_many, pairs), seconds(peer.cosines, pairs)))
@@ -106,13 +105,13 @@ def compare_rates(name, pairs, peer, warm_up):
     return checker.backbone.towers.name
 
 
-def main(data):
+def main(data, rounds=3):
     folder = Path(data) / "pascal_sentences"
     rows = [json.loads(line) for line in (folder / "pairs.jsonl").read_text().splitlines()]
     photos = [(folder / row["image"], row["sentences"]) for row in rows[::15]]
     warm_up = folder / rows[1]["image"], rows[1]["sentences"][0]
     # First, while this process is small: a child's peak memory starts from its parent's.
-    compare_processes(*warm_up)
+    compare_processes(*warm_up, rounds)
     peer = Peer()
     peer.cosines([warm_up])
     with tempfile.TemporaryDirectory() as scratch:
@@ -126,9 +125,9 @@ def main(data):
             "a single pair": [(photos[0][0], photos[0][1][0])],
         }
         for name, pairs in cases.items():
-            path = compare_rates(name, pairs, peer, warm_up)
+            path = compare_rates(name, pairs, peer, warm_up, rounds)
     print(f"{path} on {os.cpu_count()} {platform.machine()} cores")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], *map(int, sys.argv[2:]))
