@@ -57,13 +57,19 @@ class Rows:
         )
 
 
+def word_table(vocabulary: Sequence[str], features: FeatureCache) -> tuple[dict[str, int], Tensor]:
+    """Each word's id, and the vectors by id. Id 0 is padding, a row of zeros."""
+    vectors = torch.cat([torch.zeros(1, WIDTH), torch.from_numpy(features.texts(vocabulary))])
+    return {word: index + 1 for index, word in enumerate(vocabulary)}, vectors
+
+
 @torch.no_grad()
 def tabulate(examples: Sequence[Example], features: FeatureCache, evidence: Evidence) -> Rows:
     """Examples with no words, or with more than MAX_WORDS, are left out."""
     worded = ((example, words_of(example.text)) for example in examples)
     kept = [(example, words) for example, words in worded if 0 < len(words) <= MAX_WORDS]
     vocabulary = sorted({word for _, words in kept for word in words})
-    id_of = {word: index + 1 for index, word in enumerate(vocabulary)}
+    id_of, vectors = word_table(vocabulary, features)
     word_ids = np.zeros((len(kept), MAX_WORDS), np.int64)
     faults = np.zeros((len(kept), MAX_WORDS), bool)
     by_photo: defaultdict[Path, list[int]] = defaultdict(list)
@@ -73,7 +79,6 @@ def tabulate(examples: Sequence[Example], features: FeatureCache, evidence: Evid
         by_photo[example.premise].append(row)
 
     keys = features.add_photos(list(by_photo))
-    vectors = torch.cat([torch.zeros(1, WIDTH), torch.from_numpy(features.texts(vocabulary))])
     sentences = torch.from_numpy(features.texts([normalise(e.text) for e, _ in kept]))
     rows = Rows(
         examples=[example for example, _ in kept],

@@ -16,7 +16,7 @@ from seesay.networks.evidence import Evidence
 from seesay.networks.head import Reader
 from seesay.training.examples import BY_LABEL, Example
 from seesay.training.features import FeatureCache
-from seesay.training.rows import MAX_WORDS, Rows
+from seesay.training.rows import MAX_WORDS, Rows, word_table
 
 
 class StandInReader(nn.Module):
@@ -42,9 +42,8 @@ def tabulate_stand_ins(
     worded = [(words_of(caption), words_of(text), text, label) for caption, text, label in labelled]
     counts = Counter(word for said, words, *_ in worded for word in said + words)
     vocabulary = sorted(word for word in counts if counts[word] > 1)
-    id_of = {word: index + 1 for index, word in enumerate(vocabulary)}
+    id_of, vectors = word_table(vocabulary, features)
     kept = [row for row in worded if 0 < len(row[1]) <= MAX_WORDS and id_of.keys() >= set(row[1])]
-    vectors = torch.cat([torch.zeros(1, WIDTH), torch.from_numpy(features.texts(vocabulary))])
     meanings = evidence.meanings(vectors)
 
     word_ids = torch.zeros(len(kept), MAX_WORDS, dtype=torch.long)
