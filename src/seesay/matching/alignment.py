@@ -54,9 +54,10 @@ def anneal(
 
     `bonus` is added to the scores. Returns the last matching and its covariance.
     """
+    scores = np.empty((len(left.points), len(right.points)), np.float32)
     for temperature, doubt, pair_weight in rounds:
         to_left, to_right = soft_rotation(moments, doubt)
-        scores = (left.points @ to_left) @ (right.points @ to_right).T
+        np.matmul(left.points @ (to_left @ to_right.T), right.points.T, out=scores)
         scores += bonus
         scores *= 1 / temperature
         plan = transport(scores, left.mass, right.mass, (left.balance, right.balance))

@@ -12,6 +12,8 @@ _PAIR_WEIGHT = 0.005
 # The first rounds do without the known pairs, which can then judge what the detail is worth.
 _BLIND_ROUNDS = [Round(0.08, 0.15, 0), Round(0.06, 0.09, 0)]
 _LAST_ROUNDS = [Round(0.05, 0.05, _PAIR_WEIGHT), Round(0.04, 0.03, _PAIR_WEIGHT)]
+# A fit that is only there to be tested on held-out pairs ranks them nearly as well in two rounds.
+_TRIAL_ROUNDS = [Round(0.06, 0.12, 0)], [Round(0.04, 0.04, _PAIR_WEIGHT)]
 _KIND_BONUS = 0.12
 _LAST_DOUBT = 0.015
 _LEAST_SHARE, _MOST_SHARE = 0.02, 0.95
@@ -35,16 +37,17 @@ def _centred(coordinates: np.ndarray, scale: np.ndarray, mean: np.ndarray) -> np
 
 
 def learn_details(
-    sides: list[Side], group_plan: np.ndarray, agreement: np.ndarray
+    sides: list[Side], group_plan: np.ndarray, agreement: np.ndarray, *, is_trial: bool
 ) -> tuple[list[Detail], float]:
     """Match the landmarks one by one. Returns each side's map, and its share of the similarity."""
     left, right = (side.groups(side.shape.detail) for side in sides)
     moments = covariance(left, right, group_plan, 0)
     left, right = (side.items(side.shape.detail) for side in sides)
     bonus, from_pairs = _KIND_BONUS * agreement, _PAIR_WEIGHT * left.known.T @ right.known
-    plan, moments = anneal(left, right, moments, _BLIND_ROUNDS, bonus)
+    blind, last = _TRIAL_ROUNDS if is_trial else (_BLIND_ROUNDS, _LAST_ROUNDS)
+    plan, moments = anneal(left, right, moments, blind, bonus)
     share = _worth(left, right, moments - left.known.T @ plan[sides[0].known] @ right.points)
-    _, moments = anneal(left, right, moments + from_pairs, _LAST_ROUNDS, bonus)
+    _, moments = anneal(left, right, moments + from_pairs, last, bonus)
 
     shapes = [side.shape for side in sides]
     centrings = [

@@ -1,11 +1,14 @@
-"""Small pieces of linear algebra that the methods share."""
+"""Small pieces of linear algebra that the methods share.
+
+None comes from scipy.linalg, whose own BLAS threads would compete with NumPy's for the cores.
+"""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.linalg import eigh
 
 _BLOCK_CELLS = 1 << 23
+_TO_FIT_THE_CACHE = 128  # times fewer cells
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
@@ -35,7 +38,7 @@ def principal_axes(rows: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]
     """The main axes as columns, and each one's variance as a share of the first's."""
     wide = rows.shape[1] > len(rows)
     moments = rows @ rows.T if wide else rows.T @ rows
-    variances, axes = eigh(moments, driver="evd", check_finite=False)
+    variances, axes = np.linalg.eigh(moments)
     variances, axes = variances[::-1][:most], axes[:, ::-1][:, :most]
     variances = variances / variances[0] if variances[0] > 0 else np.ones_like(variances)
     real = variances > 1e-6
@@ -49,7 +52,9 @@ def soft_rotation(covariance: np.ndarray, doubt: float) -> tuple[np.ndarray, np.
     Directions weaker than `doubt` times the strongest are shrunk, where Procrustes would commit
     to an arbitrary rotation of them.
     """
-    squares, right = np.linalg.eigh((covariance.T @ covariance).astype(np.float64))
+    # Squared in single precision, a weak direction would be lost in rounding, then magnified.
+    covariance = covariance.astype(np.float64)
+    squares, right = np.linalg.eigh(covariance.T @ covariance)
     squares = np.maximum(squares, 1e-12 * squares[-1] + 1e-30)
     trust = (squares / (squares + doubt**2 * squares[-1])) ** 0.25
     left = covariance @ right / np.sqrt(squares)
@@ -107,4 +112,8 @@ def nearest(queries: np.ndarray, pool: np.ndarray) -> np.ndarray:
 def hubness(scores: np.ndarray, neighbours: int = 10) -> np.ndarray:
     """Half of each row's mean best scores: the correction of CSLS (Conneau et al. 2018)."""
     count = min(neighbours, scores.shape[1])
-    return np.partition(scores, -count, axis=1)[:, -count:].mean(axis=1) / 2
+
+    def of_block(block: np.ndarray) -> np.ndarray:
+        return np.partition(block, -count, axis=1)[:, -count:].mean(axis=1) / 2
+
+    return by_blocks(of_block, scores, _TO_FIT_THE_CACHE * scores.shape[1])

@@ -60,7 +60,7 @@ def _learn(problem: Problem, shapes: list[Shape], used: np.ndarray) -> Space:
     ]
     plan = match_groups(sides)
     kinds, agreement = learn_kinds(sides, plan)
-    details, share = learn_details(sides, plan, agreement)
+    details, share = learn_details(sides, plan, agreement, is_trial=len(used) < len(problem.pairs))
     hubs = HubPenalty.both(details[0](shapes[0].coordinates), details[1](shapes[1].coordinates))
     to_pairs, fallback = _fallback(sides, independent)
     left, right = (
