@@ -1,20 +1,18 @@
 """The `seesay` command. Each module in `commands` adds its own `app`."""
 
-import pkgutil
 import sys
 import warnings
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from seesay.cli import commands
-from seesay.cli.console import complain
+from seesay.cli.commands import audit, check, evaluate, match, reproduce, serve, train
+from seesay.cli.console import tell
 from seesay.errors import SeesayError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+for module in (check, audit, match, serve, evaluate, train, reproduce):  # as --help lists them
+    app.add_typer(module.app)
 
 
 def _show_version(asked: bool) -> None:
@@ -33,6 +31,8 @@ def overview(
 ) -> None:
     """Is this sentence true of this photo? Which item goes with which?
 
+    Example: seesay demo
+
     Example: seesay check photo.jpg "A black dog lies on a sofa."
     """
 
@@ -43,5 +43,5 @@ def main() -> None:
     try:
         app(prog_name="seesay")
     except (SeesayError, OSError) as error:
-        complain(error)
+        tell(f"error: {error}")
         sys.exit(2)

@@ -1,13 +1,12 @@
-"""What the commands share: results on stdout, everything else on stderr, and common options."""
+"""What the commands share: how they print, and common options."""
 
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
-# Markup and emoji codes are off so that users' text is shown as they wrote it.
-results = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-notes = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+from seesay.console import notes, plain_console
+
+results = plain_console(stderr=False)
 
 ModelOption = Annotated[
     str | None, typer.Option(help="default, snli-ve, or a model folder.", show_default=False)
@@ -24,5 +23,5 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def complain(error: Exception | str) -> None:
-    notes.print(f"error: {printable(str(error))}")
+def tell(note: object) -> None:
+    notes.print(printable(str(note)))

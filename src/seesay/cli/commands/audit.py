@@ -1,6 +1,8 @@
-"""seesay audit and seesay export."""
+"""`seesay audit` and `seesay export`."""
 
+from itertools import islice
 from pathlib import Path
+from textwrap import shorten
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,9 +12,9 @@ from seesay.cli.console import (
     ExactOption,
     JsonOption,
     ModelOption,
-    notes,
     printable,
     results,
+    tell,
 )
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _KINDS = "contradicted, unclear, empty, placeholder, vague or error; several with commas"
+_FAULTS = ("empty", "placeholder", "vague", "error")
 _LISTED = 20
 FailOnOption = Annotated[
     list[str] | None, typer.Option(help=f"Exit with 1 if any audited row is {_KINDS}.")
@@ -76,7 +79,7 @@ def audit(
             decode_timeout=decode_timeout,
         )
     except KeyboardInterrupt:
-        notes.print("Stopped. The same command carries on from here.")
+        tell("Stopped. The same command carries on from here.")
         raise typer.Exit(130) from None
     _show(summary, as_json)
     _exit_if_any(summary, failing)
@@ -108,16 +111,16 @@ def export(
     """
     from seesay import auditing
     from seesay.auditing.folder import Record, check_kinds
+    from seesay.auditing.selection import DROPPED_BY_DEFAULT
 
     failing = check_kinds(fail_on or [], "--fail-on")
-    done = auditing.export(
-        audit, out, format=format, min_supported=min_supported, drop=drop or ["contradicted"]
-    )
+    drop = drop or list(DROPPED_BY_DEFAULT)
+    done = auditing.export(audit, out, format=format, min_supported=min_supported, drop=drop)
     if format == "labels":
         results.print(printable(f"Wrote {done.kept:,} labelled rows to {out / 'labels.csv'}"))
         return
     if done.reviewed:
-        notes.print(f"Following the review's decisions on {done.reviewed:,} rows")
+        tell(f"Following the review's decisions on {done.reviewed:,} rows")
     listed = done.dropped[:_LISTED] if done.dropped_list else done.dropped
     for source, place, image, text, reason, *_ in listed:
         results.print(printable(f"dropped {image} ({source}, {place}), {reason}: {text or ''}"))
@@ -126,6 +129,10 @@ def export(
         printable(f"Kept {done.kept:,} rows in {out}; dropped {len(done.dropped):,}{where}")
     )
     if summary := Record.load(audit).outcome:
+        asked = check_kinds(drop, "--drop")
+        if others := [kind for kind in _FAULTS if summary.counts.get(kind) and kind not in asked]:
+            option = ",".join([*sorted(asked), *others])
+            tell(f"The audit also found {_counted(summary, others)}. To drop them: --drop {option}")
         _exit_if_any(summary, failing)
 
 
@@ -133,9 +140,9 @@ def _show(summary: "Summary", as_json: bool) -> None:
     import json
 
     for note in summary.notes:
-        notes.print(printable(note))
+        tell(note)
     if summary.counts["error"] == summary.rows:
-        notes.print("No row could be judged: the report says why. Missing photos? Try --images.")
+        tell("No row could be judged: the report says why. Missing photos? Try --images.")
     if as_json:
         files = {"results": summary.results, "report": summary.report}
         print(json.dumps(vars(summary) | files, default=str))
@@ -150,7 +157,25 @@ def _show(summary: "Summary", as_json: bool) -> None:
     results.print(printable(f"Report:  {summary.report}"))
 
 
+def _counted(summary: "Summary", kinds: list[str]) -> str:
+    return ", ".join(f"{summary.counts[kind]:,} {kind}" for kind in kinds)
+
+
 def _exit_if_any(summary: "Summary", kinds: set[str]) -> None:
-    if found := [f"{summary.counts[k]:,} {k}" for k in sorted(kinds) if summary.counts.get(k)]:
-        notes.print(f"Failed on {', '.join(found)}")
-        raise typer.Exit(1)
+    """Name the rows at fault too: a build's log may be all that is left of the run."""
+    from seesay.auditing.results import read_results
+    from seesay.auditing.selection import reason_to_drop
+
+    found = [kind for kind in sorted(kinds) if summary.counts.get(kind)]
+    if not found:
+        return
+    columns = ["source", "place", "image", "text", "label", "finding", "error"]
+    failed = (row for row in read_results(summary.folder, columns) if reason_to_drop(row, kinds))
+    for row in islice(failed, _LISTED):
+        kind = reason_to_drop(row, kinds)
+        detail = row["error"] if kind == "error" else f'"{shorten(row["text"] or "", 200)}"'
+        tell(f"{row['source']}:{row['place']}: {kind}: {row['image']}: {detail}")
+    if next(failed, None):
+        tell(f"The rest are in {summary.results}")
+    tell(f"Failed on {_counted(summary, found)}")
+    raise typer.Exit(1)

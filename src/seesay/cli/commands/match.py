@@ -1,12 +1,18 @@
 """`seesay match` and `seesay suggest`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from seesay.cli.console import DeviceOption, ModelOption, notes, printable
+from seesay.cli.console import DeviceOption, ModelOption, printable, tell
+from seesay.console import notes
 from seesay.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from seesay.datasets.collection import Collection
 
 app = typer.Typer()
 
@@ -14,7 +20,10 @@ _COLLECTION = "Vectors (.npy, .npz, .mat, a table), a folder of photos, or texts
 _FILES, _ENCODERS, _METHOD = "Reading the files", "Encoders", "Method"
 
 Left = Annotated[Path, typer.Argument(help=_COLLECTION)]
-Pairs = Annotated[Path | None, typer.Option(help="Known pairs: a table of left and right ids.")]
+Pairs = Annotated[
+    list[Path] | None,
+    typer.Option(help="Known pairs: a table of left and right ids. May be repeated."),
+]
 Column = Annotated[
     str | None,
     typer.Option(help="The column or array that holds the items.", rich_help_panel=_FILES),
@@ -32,10 +41,6 @@ TextEncoder = Annotated[
         rich_help_panel=_ENCODERS,
     ),
 ]
-
-
-def _tell(note: object) -> None:
-    notes.print(printable(str(note)))
 
 
 @app.command()
@@ -93,10 +98,8 @@ def match(
 
     Example: seesay match old.npy new.npy --pairs known.csv --out links.csv
     """
-    import numpy as np
-
     from seesay.datasets.collection import read_collection
-    from seesay.datasets.links import check_link_path, read_pairs, write_links
+    from seesay.datasets.links import check_link_path, write_links
     from seesay.files import refuse_to_overwrite
     from seesay.linking import Linker, check_verifiable
     from seesay.matching import Matcher
@@ -113,18 +116,18 @@ def match(
     matcher.check()
     inputs = [left, right, *ours.files, *theirs.files, Path(text_encoder.removeprefix("sif:"))]
     for output in filter(None, (out, save)):
-        refuse_to_overwrite(output, [*inputs, *filter(None, [pairs])])
-    known, classes = read_pairs(pairs, ours, theirs) if pairs else (np.empty((0, 2), int), None)
+        refuse_to_overwrite(output, [*inputs, *(pairs or [])])
+    known, classes = _known_pairs(pairs or [], ours, theirs)
     checker = None
     if verify:
         check_verifiable(ours, theirs)
         from seesay.checking import Checker
 
         checker = Checker(model, device=device)
-    _tell(ours)
-    _tell(theirs)
+    tell(ours)
+    tell(theirs)
 
-    linker = Linker(photo_encoder, text_encoder, device, checker, _tell)
+    linker = Linker(photo_encoder, text_encoder, device, checker, tell)
     linked = linker.fit(ours, theirs, known, matcher, prior=prior, classes=classes)
     quality = matcher.quality_
     doubtful = quality.pairs > 0 and not quality.reliable
@@ -140,7 +143,7 @@ def match(
     if save:
         matcher.save(save)
     lonely = int(links["right"].isna().sum())
-    _tell(f"{len(links) - lonely:,} links; {lonely:,} left items with no partner")
+    tell(f"{len(links) - lonely:,} links; {lonely:,} left items with no partner")
 
 
 @app.command()
@@ -161,10 +164,8 @@ def suggest(
 
     Example: seesay suggest old.npy -n 20 --out known.csv
     """
-    import numpy as np
-
     from seesay.datasets.collection import read_collection
-    from seesay.datasets.links import check_link_path, read_pairs, write_links
+    from seesay.datasets.links import check_link_path, write_links
     from seesay.linking import Linker
 
     if out:
@@ -172,13 +173,30 @@ def suggest(
         if out.exists():
             raise InputError(f"{out} exists, and may hold pairs made by hand: choose a new name")
     ours = read_collection(left, column=left_column, id_column=left_id)
-    done = read_pairs(pairs, ours)[0][:, 0] if pairs else np.empty(0, int)
-    _tell(ours)
-    sheet = Linker(photo_encoder, text_encoder, device, tell=_tell).suggest(ours, count, done)
+    done = _known_pairs(pairs or [], ours)[0][:, 0]
+    tell(ours)
+    sheet = Linker(photo_encoder, text_encoder, device, tell=tell).suggest(ours, count, done)
     if out:
         write_links(sheet, out)
+        tell(f"Fill in the right column of {out}, then give it to seesay match as --pairs")
     for name in sheet["left"]:
         print(printable(name))
+
+
+def _known_pairs(tables: list[Path], *sides: "Collection") -> "tuple[np.ndarray, list[str] | None]":
+    """The pairs of all the tables, and their classes if every table has them."""
+    import numpy as np
+
+    from seesay.datasets.links import read_pairs
+
+    pairs = np.empty((0, len(sides)), np.intp)
+    classes: list[str] = []
+    for table in tables:
+        more, their_classes = read_pairs(table, *sides)
+        if not len(more):
+            tell(f"warning: {table} holds no pair yet: a row needs both its left and its right id")
+        pairs, classes = np.concatenate([pairs, more]), classes + (their_classes or [])
+    return pairs, classes if classes and len(classes) == len(pairs) else None
 
 
 def _ssm_options(settings: list[str]) -> dict[str, Any]:

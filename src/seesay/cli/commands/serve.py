@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from seesay.cli.commands.match import Column, IdColumn, PhotoEncoder, TextEncoder
-from seesay.cli.console import DeviceOption, ExactOption, ModelOption, notes, printable
+from seesay.cli.console import DeviceOption, ExactOption, ModelOption, tell
+from seesay.console import notes
 from seesay.errors import InputError, needs_extra
 
 app = typer.Typer()
@@ -72,9 +73,6 @@ def serve(
     from seesay.datasets.collection import read_collection
     from seesay.linking import Linker
     from seesay.pairing import Pairing
-
-    def tell(note: object) -> None:
-        notes.print(printable(str(note)))
 
     # Bad input is refused before the model is loaded, which on a first run means downloaded.
     access = Access(host, token, allow_host or ())

@@ -1,13 +1,14 @@
 """`seesay train`, and `seesay reproduce alignve`, which trains every model of that paper."""
 
 from enum import StrEnum
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from seesay.cli.commands.reproduce import papers
-from seesay.cli.console import DeviceOption, notes
+from seesay.cli.console import DeviceOption, tell
 from seesay.errors import InputError, ModelError, needs_extra
 from seesay.networks.alignve import names
 
@@ -80,19 +81,22 @@ def train(
     from seesay.datasets.labelled import describe, read_splits
 
     training, held_out = read_splits(train_table, dev, images, captions=captions or None)
-    notes.print(f"train: {describe(training)}\ndev: {describe(held_out)}")
+    tell(f"train: {describe(training)}")
+    tell(f"dev: {describe(held_out)}")
     changes = _given(epochs=epochs, rate=rate, optimiser=optimiser and optimiser.value, seed=seed)
     if model in names.DESIGNS:
-        with needs_extra("train", "Training"):
-            from seesay.training.alignve.trainer import train_model
+        _require_train_extra("Training")
+        from seesay.training.alignve.trainer import train_model
+
         settings = _settings(changes, resnet, detector, bf16)
         train_model(model, settings, training, held_out, out, vectors, cache=cache, device=device)
     else:
         _refuse_unless_head(model, (vectors, resnet, detector, bf16))
-        with needs_extra("train", "Training"):
-            from seesay.training.adaptation import adapt
+        _require_train_extra("Training")
+        from seesay.training.adaptation import adapt
+
         adapt(training, held_out, out, start=model, cache=cache, device=device, **changes)
-    notes.print(f"Saved. Use it with --model {out}")
+    tell(f"Saved. Use it with --model {out}")
 
 
 @papers.command()
@@ -128,8 +132,8 @@ def alignve(
 
     Example: seesay reproduce alignve snli_ve --vectors glove.840B.300d.txt --out alignve
     """
-    with needs_extra("train", "Reproducing AlignVE"):
-        from seesay.training.alignve import experiments, reproduction
+    _require_train_extra("Reproducing AlignVE")
+    from seesay.training.alignve import experiments, reproduction
 
     changes = _given(epochs=epochs, rate=rate, optimiser=optimiser and optimiser.value, seed=seed)
     settings = _settings(changes, resnet, detector, bf16)
@@ -138,6 +142,14 @@ def alignve(
         data, out, plan, vectors=vectors, images=images, only=only or (), cache=cache, device=device
     )
     print(tables, end="")
+
+
+def _require_train_extra(purpose: str) -> None:
+    """Some of these are first imported late in a run: onnxscript only after its last epoch."""
+    with needs_extra("train", purpose):
+        for name in ("torch", "transformers", "accelerate", "onnxscript", "spacy", "timm"):
+            if not find_spec(name):
+                raise ModuleNotFoundError(name=name)
 
 
 def _refuse_unless_head(model: str, paper_options: tuple[str, str, str, bool]) -> None:
