@@ -12,8 +12,8 @@ _PAIR_WEIGHT = 0.005
 # The first rounds do without the known pairs, which can then judge what the detail is worth.
 _BLIND_ROUNDS = [Round(0.08, 0.15, 0), Round(0.06, 0.09, 0)]
 _LAST_ROUNDS = [Round(0.05, 0.05, _PAIR_WEIGHT), Round(0.04, 0.03, _PAIR_WEIGHT)]
-# A fit that is only there to be tested on held-out pairs ranks them nearly as well in two rounds.
-_TRIAL_ROUNDS = [Round(0.06, 0.12, 0)], [Round(0.04, 0.04, _PAIR_WEIGHT)]
+# A fit that is only there to be tested on held-out pairs does as well in two colder rounds.
+_TRIAL_ROUNDS = [Round(0.04, 0.09, 0)], [Round(0.03, 0.03, _PAIR_WEIGHT)]
 _KIND_BONUS = 0.12
 _LAST_DOUBT = 0.015
 _LEAST_SHARE, _MOST_SHARE = 0.02, 0.95
