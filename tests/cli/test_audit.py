@@ -34,6 +34,8 @@ def test_audit_resume_and_export_with_the_real_model(folder):
     )
     assert (again.returncode, json.loads(again.stdout)["judged"]) == (1, 0)
     assert "Failed on 1 contradicted" in again.stderr
+    assert 'contradicted: coffee.png: "Two men ride' in again.stderr
+    assert "\x1b" not in again.stderr
 
     export = run("export", "audit", "--out", "clean", "--fail-on", "contradicted", folder=folder)
     assert export.returncode == 1
@@ -41,6 +43,15 @@ def test_audit_resume_and_export_with_the_real_model(folder):
     assert "\x1b" not in export.stdout
     names = sorted(path.name for path in (folder / "clean").iterdir())
     assert names == ["chelsea.png", "chelsea.txt", "seesay-dropped.csv"]
+
+
+def test_a_long_list_of_faults_is_cut_and_an_export_says_that_it_kept_them(folder):
+    (folder / "pairs.csv").write_text("image,text\n" + "gone.png,A dog.\n" * 21)
+    audit = run("audit", "pairs.csv", "--out", "audit", "--fail-on", "error", folder=folder)
+    assert audit.stderr.count("error: gone.png: the photo was not found") == 20
+    assert "The rest are in" in audit.stderr
+    export = run("export", "audit", "--out", "clean", folder=folder)
+    assert "21 error. To drop them: --drop contradicted,error" in export.stderr
 
 
 @pytest.mark.parametrize(

@@ -116,3 +116,10 @@ def test_other_encoders_with_a_pair_whose_photo_is_broken(photos, tmp_path):
     links = pd.read_csv("l.csv")
     assert dict(zip(links["left"], links["right_text"], strict=True)) == CAPTIONS
     assert links["known"].sum() == 3
+
+
+def test_a_sheet_that_is_not_filled_in_is_named():
+    run("suggest left.npz -n 3 --out sheet.csv")
+    done = run("match left.npz right.csv --pairs sheet.csv --pairs pairs.csv --method sm")
+    assert "sheet.csv holds no pair yet" in done.stderr
+    assert done.stdout.count("True") == 18

@@ -78,6 +78,7 @@ def train(
 
     Example: seesay train --train pairs.csv --images photos --out my-model
     """
+    _require_train_extra("Training")
     from seesay.datasets.labelled import describe, read_splits
 
     training, held_out = read_splits(train_table, dev, images, captions=captions or None)
@@ -85,14 +86,12 @@ def train(
     tell(f"dev: {describe(held_out)}")
     changes = _given(epochs=epochs, rate=rate, optimiser=optimiser and optimiser.value, seed=seed)
     if model in names.DESIGNS:
-        _require_train_extra("Training")
         from seesay.training.alignve.trainer import train_model
 
         settings = _settings(changes, resnet, detector, bf16)
         train_model(model, settings, training, held_out, out, vectors, cache=cache, device=device)
     else:
         _refuse_unless_head(model, (vectors, resnet, detector, bf16))
-        _require_train_extra("Training")
         from seesay.training.adaptation import adapt
 
         adapt(training, held_out, out, start=model, cache=cache, device=device, **changes)
