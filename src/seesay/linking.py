@@ -20,6 +20,11 @@ if TYPE_CHECKING:
     from seesay.encoders.grounding import Grounding
 
 
+def share_a_space(left: Collection, right: Collection) -> bool:
+    """Photos and texts do, since they are encoded here. Nothing is known of given vectors."""
+    return "vectors" not in (left.kind, right.kind)
+
+
 @dataclass
 class Linker:
     """Matches collections that `read_collection` gave. `tell` hears of every photo left out.
@@ -45,9 +50,8 @@ class Linker:
         classes: Any = None,
     ) -> "Linked":
         """`prior` says whether the sides share a space: by default, all but vectors do."""
-        encoded_here = "vectors" not in (left.kind, right.kind)
         if prior is None:
-            prior = encoded_here and matcher.method == DEFAULT
+            prior = share_a_space(left, right) and matcher.method == DEFAULT
         if not prior and len(pairs) < FEWEST_PAIRS:
             raise InputError(
                 f"too few known pairs: {len(pairs)}, where at least {FEWEST_PAIRS} are needed and "
@@ -71,9 +75,8 @@ class Linker:
         prior: bool,
         classes: Any = None,
     ) -> "Linked":
-        places = [np.cumsum(side.readable) - 1 for side in sides]
         usable = sides[0].readable[pairs[:, 0]] & sides[1].readable[pairs[:, 1]]
-        pairs = np.column_stack([place[pairs[usable, n]] for n, place in enumerate(places)])
+        pairs = np.column_stack([side.places(pairs[usable, n]) for n, side in enumerate(sides)])
         shared = (sides[0].shared, sides[1].shared) if prior else None
         classes = None if classes is None else np.asarray(classes)[usable]
         matcher.fit(sides[0].vectors, sides[1].vectors, pairs, prior=shared, classes=classes)
@@ -82,8 +85,7 @@ class Linker:
     def suggest(self, left: Collection, count: int, done: np.ndarray) -> pd.DataFrame:
         """A sheet to fill in: the ids most worth pairing under `left`, and an empty `right`."""
         side = self._encode(left)
-        done = (np.cumsum(side.readable) - 1)[done[side.readable[done]]]
-        rows = suggest(side.vectors, count, done)
+        rows = suggest(side.vectors, count, side.places(done))
         sheet = pd.DataFrame({"left": np.array(side.collection.ids, object)[rows], "right": None})
         if left.kind == "texts":
             sheet["left_text"] = [side.collection.items[row] for row in rows]
@@ -137,6 +139,10 @@ class Encoded:
     readable: np.ndarray  # for each item of the original collection
     vectors: np.ndarray
     shared: np.ndarray  # in the space that it has in common with the other side, if any
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """Where those of the original `rows` that could be read stand among the vectors."""
+        return (np.cumsum(self.readable) - 1)[rows[self.readable[rows]]]
 
 
 @dataclass(frozen=True)

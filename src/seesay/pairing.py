@@ -14,7 +14,7 @@ from seesay.datasets.links import read_pairs
 from seesay.datasets.tables import read_table, write_csv
 from seesay.errors import InputError
 from seesay.files import StrPath, refuse_to_overwrite
-from seesay.linking import Linker
+from seesay.linking import Linker, share_a_space
 from seesay.matching import Matcher, suggest
 from seesay.matching.fitting import FEWEST_PAIRS
 from seesay.matching.quality import Quality
@@ -79,7 +79,7 @@ class Pairing:
         given = read_pairs(known, left, right)[0].tolist() if known else []
         self._stamp, saved = stamp_of(self.out), self._read_saved()
         self._pairs = list(dict.fromkeys(map(tuple, given + saved)))
-        self._prior = "vectors" not in (left.kind, right.kind)
+        self._prior = share_a_space(left, right)
         self._sides = linker.encode(left, right, prior=self._prior)
         self._rows = [np.flatnonzero(side.readable) for side in self._sides]
         self._queue: list[int] = []
@@ -110,7 +110,7 @@ class Pairing:
             return Question(None, [], False, None)
         order = self._rows[1]
         if matcher:
-            closeness = matcher.similarity(left=np.searchsorted(self._rows[0], [row]))[0]
+            closeness = matcher.similarity(left=self._sides[0].places(np.array([row])))[0]
             order = order[np.argsort(-closeness, kind="stable")]
         sought = search.strip().casefold()
         items = (self.item("right", int(other)) for other in order)
@@ -176,7 +176,7 @@ class Pairing:
         done = {*self._skipped, *(left for left, _ in self._pairs)}
         self._queue = [row for row in self._queue if row not in done]
         if not self._queue:
-            taken = np.flatnonzero(np.isin(self._rows[0], list(done)))
+            taken = self._sides[0].places(np.array(list(done), np.intp))
             chosen = suggest(self._sides[0].vectors, _SUGGESTED_AT_ONCE, taken)
             self._queue = [row for row in self._rows[0][chosen].tolist() if row not in done]
         return self._queue[0] if self._queue else None

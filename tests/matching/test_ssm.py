@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from seesay import Matcher
+from seesay import InputError, Matcher
 from seesay.matching.metrics import mean_average_precision, recall
 from seesay.matching.ssm import choose_references, distances, scale_and_bias
 
@@ -66,3 +66,12 @@ def test_metrics_by_hand():
     assert precision == pytest.approx(((1 + 2 / 3) / 2 + 1 / 2) / 2)
     assert recall(similarity, np.arange(3), 2) == pytest.approx(2 / 3)
     assert recall(np.zeros((3, 3)), np.arange(3), 2) == 0
+
+
+def test_what_is_not_bits_or_not_a_distance_is_refused(world):
+    mixed = np.sign(world.left).astype(int)
+    mixed[7, 0] = 0
+    with pytest.raises(InputError, match="row 7 of left is not bits"):
+        Matcher("ssm", distance="hamming").fit(mixed, world.right > 0, world.pairs(6))
+    with pytest.raises(InputError, match="distance must be"):
+        Matcher("ssm", distance=5).check()

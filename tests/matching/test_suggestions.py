@@ -29,3 +29,5 @@ def test_bad_input_is_named(world):
         suggest(world.left, 0)
     with pytest.raises(InputError, match="entry 0 is 999"):
         suggest(world.left, 3, [(999, 0)])
+    with pytest.raises(InputError, match="each pair must be"):
+        suggest(world.left, 3, [(1, 0), (2,)])

@@ -32,6 +32,15 @@ class Fit:
     calibration: Calibration
     prior: priors.Prior | None = None
 
+    def place(self, side: int, vectors: np.ndarray, shared: np.ndarray) -> np.ndarray:
+        """New items in the common space. `shared` are the same items in the prior's, if any."""
+        if self.prior is None:
+            return self.space.placements[side](vectors)
+        parts = [self.prior.weights[0] * self.prior.placements[side](shared)]
+        if self.prior.weights[1]:
+            parts.append(self.prior.weights[1] * self.space.placements[side](vectors))
+        return np.hstack(parts)
+
 
 def pose(
     pools: tuple[np.ndarray, np.ndarray], pairs: np.ndarray, classes: np.ndarray | None

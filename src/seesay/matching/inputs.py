@@ -10,6 +10,7 @@ from seesay.matching.numerics import blocks
 MAX_ITEMS = 2_000_000
 MAX_WIDTH = 65_536
 MAX_CELLS = 500_000_000  # of any one array that is built whole
+_UNEVEN_PAIRS = "each pair must be a left row and a right row"
 
 
 def as_vectors(vectors: ArrayLike, name: str, *, fewest: int = 1) -> np.ndarray:
@@ -47,7 +48,7 @@ def first_unusable_row(vectors: np.ndarray) -> int | None:
 
 def as_rows(rows: ArrayLike, count: int, name: str) -> np.ndarray:
     """Row indexes into a collection of `count` items."""
-    array = np.atleast_1d(np.asarray(rows))
+    array = np.atleast_1d(_as_array(rows, f"{name} must be a list of row numbers"))
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iuf"):
         raise InputError(f"{name} must be a list of row numbers")
     wrong = ~((array >= 0) & (array < count) & (array == np.floor(array)))
@@ -58,16 +59,26 @@ def as_rows(rows: ArrayLike, count: int, name: str) -> np.ndarray:
 
 
 def as_pairs(pairs: ArrayLike | None, left_count: int, right_count: int) -> np.ndarray:
-    try:
-        array = np.asarray([] if pairs is None else pairs)
-    except ValueError as error:
-        raise InputError("each pair must be a left row and a right row") from error
+    array = _as_array(pairs, _UNEVEN_PAIRS)
     if array.size == 0:
         return np.empty((0, 2), np.intp)
     if array.ndim != 2 or array.shape[1] != 2:
         raise InputError(f"pairs must be k x 2 row numbers, not of shape {array.shape}")
     left = as_rows(array[:, 0], left_count, "the pairs' left rows")
     return np.column_stack([left, as_rows(array[:, 1], right_count, "the pairs' right rows")])
+
+
+def as_left_rows(pairs: ArrayLike | None, count: int) -> np.ndarray:
+    """From pairs, or from just their left rows."""
+    array = _as_array(pairs, _UNEVEN_PAIRS)
+    return as_rows(array[:, :1].ravel() if array.ndim == 2 else array, count, "pairs")
+
+
+def _as_array(values: ArrayLike | None, if_uneven: str) -> np.ndarray:
+    try:
+        return np.asarray([] if values is None else values)
+    except ValueError as error:
+        raise InputError(if_uneven) from error
 
 
 def as_count(value: object, name: str) -> int:

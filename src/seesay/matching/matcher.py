@@ -58,10 +58,10 @@ class Matcher:
         known = known[np.sort(firsts)]
         widths = np.array([pool.shape[1] for pool in (*pools, *(shared or ()))])
         if shared is None:
-            space, *judged = fitting.from_pairs(problem, learner)
+            space, quality, calibration, used = *fitting.from_pairs(problem, learner), None
         else:
-            space, *judged = fitting.from_prior(problem, learner, shared)
-        self._fit = fitting.Fit(space, known, widths, *judged)  # type: ignore[arg-type]
+            space, quality, calibration, used = fitting.from_prior(problem, learner, shared)
+        self._fit = fitting.Fit(space, known, widths, quality, calibration, used)
         return self
 
     def check(self) -> None:
@@ -139,17 +139,14 @@ class Matcher:
         fit, side = self._fitted, int(left is None)
         name, given = ("left", left) if left is not None else ("right", right)
         vectors = _of_width(given, name, fit.widths[side])
-        if fit.prior is None:
-            return fit.space.placements[side](vectors)
-        if prior is None and not fit.prior.is_own:
+        if prior is not None and fit.prior is None:
+            raise InputError("this matcher was fitted without a prior, so it cannot use one")
+        if prior is None and fit.prior and not fit.prior.is_own:
             raise InputError("this matcher was fitted with a prior: pass the new items' prior too")
         shared = vectors if prior is None else _of_width(prior, "prior", fit.widths[2])
         if len(shared) != len(vectors):
             raise InputError(f"prior has {len(shared)} rows, but {name} has {len(vectors)}")
-        parts = [fit.prior.weights[0] * fit.prior.placements[side](shared)]
-        if fit.prior.weights[1]:
-            parts.append(fit.prior.weights[1] * fit.space.placements[side](vectors))
-        return np.hstack(parts)
+        return fit.place(side, vectors, shared)
 
     def save(self, path: StrPath) -> None:
         """Write one .npz file with no pickle in it. It holds both pools, in the common space."""

@@ -38,10 +38,11 @@ class SSM:
 
     @property
     def distances(self) -> tuple[str, ...]:
-        return (self.distance,) * 2 if isinstance(self.distance, str) else tuple(self.distance)
+        given = self.distance
+        return tuple(given) if isinstance(given, tuple | list) else (given, given)
 
     def check(self) -> None:
-        if len(self.distances) != 2 or not set(self.distances) <= set(DISTANCES):
+        if len(self.distances) != 2 or any(name not in DISTANCES for name in self.distances):
             raise InputError(f"distance must be euclidean or hamming, not {self.distance!r}")
         if self.target not in ("left", "right"):
             raise InputError(f"target must be left or right, not {self.target!r}")
@@ -124,7 +125,10 @@ class ReferencePlacement:
 
 def learner(problem: Problem, settings: SSM = AS_IN_THE_PAPER) -> Learner:
     for pool, name, side in zip(problem.pools, settings.distances, ("left", "right"), strict=True):
-        if name == "hamming" and not (is_bit := np.isin(pool, (-1, 0, 1)).all(axis=1)).all():
+        if name != "hamming":
+            continue
+        bits = (-1, 1) if pool.min() < 0 else (0, 1)
+        if not (is_bit := np.isin(pool, bits).all(axis=1)).all():
             raise InputError(
                 f"row {is_bit.argmin()} of {side} is not bits: Hamming distance needs 0/1 or -1/1"
             )

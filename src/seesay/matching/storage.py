@@ -1,14 +1,14 @@
 """A saved matcher: an .npz file of plain arrays, one of which is a JSON outline of the rest.
 
-The names in `_PARTS` and their fields are the file format. Change one, and the old form must
-still be read: tests/matching/saved holds a file of each version.
+The names in `_PARTS` and their fields are the file format. tests/matching/saved holds files
+of each version.
 """
 
 import json
-import zipfile
-import zlib
-from dataclasses import fields, is_dataclass
+import math
+from dataclasses import astuple, fields, is_dataclass
 from typing import Any
+from zipfile import ZIP_STORED
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from seesay.matching import (
     ssm,
     structure,
 )
+from seesay.matching.inputs import MAX_WIDTH, as_pairs
 
 FORMAT, VERSION = "seesay matcher", 1
 _PARTS = {
@@ -68,18 +69,51 @@ def write(path: StrPath, settings: dict[str, Any], fit: fitting.Fit) -> None:
 
 
 def read(path: StrPath) -> tuple[dict[str, Any], fitting.Fit]:
-    def rebuild(value: Any) -> Any:
-        if not isinstance(value, dict):
-            return tuple(map(rebuild, value)) if isinstance(value, list) else value
-        if "array" in value:
-            return archive[value["array"]]
-        return _PARTS[value["part"]](**{k: rebuild(v) for k, v in value["fields"].items()})
+    with open(path, "rb") as file:  # noqa: PTH123
+        try:
+            with np.load(file, allow_pickle=False) as archive:
+                # Nothing is written compressed, and a small file could otherwise fill the memory.
+                _require(all(m.compress_type == ZIP_STORED for m in archive.zip.infolist()))
+                header = json.loads(archive["header"].item())
+                _require(header["format"] == FORMAT)
+                if (version := int(header["version"])) <= VERSION:
+                    fit = _rebuild(header["fit"], dict(archive))
+                    _try_out(fit)
+                    return dict(header["settings"]), fit
+        except Exception as error:  # zipfile, json and NumPy each have many ways to refuse.
+            raise InputError(f"{path} is not a saved matcher, or is damaged") from error
+    raise InputError(f"{path} was saved in format {version}: upgrade seesay to read it")
 
-    try:
-        with open(path, "rb") as file, np.load(file, allow_pickle=False) as archive:  # noqa: PTH123
-            header = json.loads(archive["header"].item())
-            if header["format"] == FORMAT and header["version"] == VERSION:
-                return header["settings"], rebuild(header["fit"])
-    except (EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} is not a saved matcher, or is damaged") from error
-    raise InputError(f"{path} was saved in format {header['version']}: upgrade seesay to read it")
+
+def _rebuild(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    if isinstance(value, list):
+        return tuple(_rebuild(each, arrays) for each in value)
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        _require(np.isfinite(arrays[value["array"]]).all())
+        return arrays[value["array"]]
+    return _PARTS[value["part"]](**{k: _rebuild(v, arrays) for k, v in value["fields"].items()})
+
+
+def _try_out(fit: fitting.Fit) -> None:
+    """Use every part once, so that parts that do not fit together fail now and not later."""
+    left, right = fit.space.left, fit.space.right
+    _require(fit.widths.max() <= MAX_WIDTH and len(left) and len(right))
+    _require(np.array_equal(fit.pairs, as_pairs(fit.pairs, len(left), len(right))))
+    _require(fit.pairs.dtype.kind == "i" and left.dtype.kind == right.dtype.kind == "f")
+    for side in (0, 1):
+        own, shared = (np.ones((1, fit.widths[n])) for n in (side, -1))
+        placed = fit.place(side, own, shared)
+        _require(
+            placed.shape[1:] == left.shape[1:] == right.shape[1:] and np.isfinite(placed).all()
+        )
+    _require(all(map(math.isfinite, astuple(fit.calibration))) and fit.calibration.blur > 0)
+    _require(fit.calibration.sharpness >= 0 and 0 <= fit.calibration.share <= 1)
+    flags = fit.quality.reliable, fit.space.euclidean, fit.prior is None or fit.prior.is_own
+    _require(all(isinstance(flag, bool) for flag in flags) and str(fit.quality))
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError("a part of it is missing, or does not fit the others")

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seesay.errors import InputError
-from seesay.matching.inputs import as_count, as_rows, as_vectors
+from seesay.matching.inputs import as_count, as_left_rows, as_vectors
 from seesay.matching.shape import Shape, canonical_order, landmarks
 
 MOST_SUGGESTIONS = 1_000
@@ -19,8 +19,7 @@ def suggest(left: ArrayLike, n: int = 20, pairs: ArrayLike | None = None) -> np.
     vectors, count = as_vectors(left, "left"), as_count(n, "n")
     if count > MOST_SUGGESTIONS:
         raise InputError(f"n is {count:,}: ask for at most {MOST_SUGGESTIONS:,} at a time")
-    given = np.asarray([] if pairs is None else pairs)
-    done = np.unique(as_rows(given[:, 0] if given.ndim == 2 else given, len(vectors), "pairs"))
+    done = np.unique(as_left_rows(pairs, len(vectors)))
     if len(vectors) == 1:
         return np.setdiff1d([0], done)
     shape = Shape(vectors, landmarks(canonical_order(vectors), done[: 2 * MOST_SUGGESTIONS]))
