@@ -8,7 +8,7 @@ from scipy.io import savemat
 
 from seesay import InputError
 from seesay.datasets.two_views import read_wikipedia
-from seesay.training.ssm_protocol import summarise
+from seesay.training.ssm_protocol import Draw, summarise
 from seesay.training.ssm_reproduction import Experiment
 
 
@@ -55,6 +55,24 @@ def test_the_command_writes_tables_and_plots_without_pytorch(wikipedia, tmp_path
     assert (results.query("pairs == 12")["mean"] > 0.8).all()
     assert len(pd.read_csv(tmp_path / "out/draws.csv")) == 4 * 2 * 3
     assert {p.name for p in tmp_path.glob("out/*.png")} == {"wiki-map.png", "wiki-correlation.png"}
+
+
+def test_a_stopped_run_goes_on_from_its_finished_draws(wikipedia, tmp_path, monkeypatch):
+    experiment, similarity, fits = Experiment(["cm", "ssm"], [6], 3), Draw.similarity, []
+    whole = experiment.run(wikipedia, tmp_path / "whole")
+
+    def stop_at_the_fourth(draw, method):
+        fits.append(method)
+        if len(fits) == 4:
+            raise KeyboardInterrupt
+        return similarity(draw, method)
+
+    monkeypatch.setattr(Draw, "similarity", stop_at_the_fourth)
+    with pytest.raises(KeyboardInterrupt):
+        experiment.run(wikipedia, tmp_path / "out")
+    assert experiment.run(wikipedia, tmp_path / "out") == whole
+    assert len(fits) == 2 * 3 + 1
+    assert not list((tmp_path / "out").glob(".*"))
 
 
 def test_what_cannot_run_is_refused_before_any_work(wikipedia, tmp_path):

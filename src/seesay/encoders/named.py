@@ -1,15 +1,14 @@
 """An encoder by name: SigLIP2, a timm model, a sentence-transformers model, or SIF."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 
+from seesay.console import progress
 from seesay.encoders.sif import sif_vectors
 from seesay.errors import InputError, needs_extra
 
@@ -90,10 +89,5 @@ class Encoders:
         )
 
 
-def _progress(count: int, step: int, what: str) -> Any:
-    console = Console(stderr=True)
-    description = f"Encoding {count:,} {what}"
-    starts = range(0, count, step)
-    return track(
-        starts, description, console=console, transient=True, disable=not console.is_terminal
-    )
+def _progress(count: int, step: int, what: str) -> Iterable[int]:
+    return progress(range(0, count, step), f"Encoding {count:,} {what}")

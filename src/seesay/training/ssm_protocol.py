@@ -9,6 +9,8 @@ from scipy.special import stdtrit
 from seesay.matching import fitting, metrics
 from seesay.matching.methods import LEARNERS
 
+SCORES = "photo_to_text", "text_to_photo", "mean", "top10"
+
 
 @dataclass(frozen=True)
 class Draw:
@@ -61,12 +63,8 @@ class Draw:
             if len(ours)
             else [np.nan]
         )
-        return {
-            "photo_to_text": forward,
-            "text_to_photo": backward,
-            "mean": (forward + backward) / 2,
-            "top10": float(np.mean(recalls)),
-        }
+        scores = forward, backward, (forward + backward) / 2, float(np.mean(recalls))
+        return dict(zip(SCORES, scores, strict=True))
 
 
 def summarise(draws: pd.DataFrame, by: list[str]) -> pd.DataFrame:
