@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from seesay.datasets.snli_ve import read_snli_ve
-from seesay.networks.alignve.words import load_vocabulary
 from seesay.training.alignve.trainer import Settings
+from seesay.training.alignve.vocabulary import load_vocabulary
 
 SETTINGS = Settings(resnet="resnet50.a1_in1k", detector="facebook/detr-resnet-50", bf16=True)
 

@@ -11,12 +11,12 @@ from seesay.errors import InputError, ModelError
 
 
 @contextmanager
-def _loading(name: str, library: str) -> Iterator[None]:
+def loading(name: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # Each library and the hub's client raise their own.
-        cause = str(error).strip().partition("\n")[0][:200]
-        raise ModelError(f"{library} could not load {name!r}: {cause}") from error
+    except Exception as error:  # Each library, its transport and the disk raise their own.
+        cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
+        raise ModelError(f"cannot load {name}: {cause}") from error
 
 
 def _device(name: str) -> torch.device:
@@ -35,7 +35,7 @@ class TimmEncoder:
 
         name, _, layer = spec.partition("@")
         self._device = _device(device)
-        with _loading(name, "timm"):
+        with loading(name):
             hub_name = f"hf-hub:{name}" if "/" in name and ":" not in name else name
             model = timm.create_model(hub_name, pretrained=True, num_classes=0)
         if layer not in dict(model.named_modules()):
@@ -61,7 +61,7 @@ class SentenceEncoder:
         from sentence_transformers import SentenceTransformer
 
         found = str(_device(device))
-        with _loading(name, "sentence-transformers"):
+        with loading(name):
             self._model = SentenceTransformer(name, device=found, trust_remote_code=False)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:

@@ -11,9 +11,9 @@ from seesay import Checker, InputError
 from seesay.datasets.snli_ve import read_snli_ve
 from seesay.encoders.siglip import prepare
 from seesay.errors import ModelError
-from seesay.networks.alignve.words import load_vocabulary
 from seesay.training.alignve import cache, trainer
 from seesay.training.alignve.trainer import Settings, Trainer, train_model
+from seesay.training.alignve.vocabulary import load_vocabulary
 from seesay.training.evaluation import evaluate
 from seesay.training.loop import Recipe
 
@@ -89,6 +89,16 @@ def test_a_killed_run_resumes_to_the_same_model_with_no_new_features(
         fit(tmp_path)
     resumed, whole = ((out / "model.safetensors").read_bytes() for out in (fit(tmp_path), folder))
     assert resumed == whole
+
+
+def test_features_that_a_kill_cut_short_come_out_the_same(splits, tmp_path):
+    regions = cache.RegionCache(tmp_path, "grid", SETTINGS.resnet)
+    photos = [pair.photo for pair in splits["train"]]
+    file = regions.add(photos, torch.device("cpu"))[photos[0]]
+    whole = file.read_bytes()
+    file.unlink()
+    regions.add(photos, torch.device("cpu"))
+    assert file.read_bytes() == whole
 
 
 def test_nothing_but_the_same_run_is_written_over(fit, folder, splits, tmp_path):

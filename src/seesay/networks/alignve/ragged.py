@@ -22,15 +22,23 @@ class Ragged:
         values = torch.cat(list(sequences)).to(device).float()
         return cls(values, mask.to(device), places.to(device))
 
+    @property
+    def is_even(self) -> bool:
+        """All are of one length, as a grid's regions are, so that padding needs no copy."""
+        return len(self.places) == self.mask.numel()
+
     def holding(self, values: Tensor) -> Self:
         """The same sequences with other values, one for each item."""
         return replace(self, values=values)
 
     def padded(self) -> Tensor:
         """Sequences x longest x width, with zeros for padding."""
+        if self.is_even:
+            return self.values.unflatten(0, self.mask.shape)
         zeros = self.values.new_zeros(self.mask.numel(), self.values.shape[-1])
         return zeros.index_copy_(0, self.places, self.values).unflatten(0, self.mask.shape)
 
     def packed(self, padded: Tensor) -> Tensor:
         """The inverse of `padded`."""
-        return padded.flatten(0, 1).index_select(0, self.places)
+        items = padded.flatten(0, 1)
+        return items if self.is_even else items.index_select(0, self.places)

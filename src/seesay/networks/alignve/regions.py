@@ -14,7 +14,7 @@ from torchvision.models import get_model, get_model_weights, list_models
 from torchvision.ops import box_convert, roi_align
 from torchvision.transforms.functional import normalize
 
-from seesay.errors import ModelError
+from seesay.networks.pretrained import loading
 from seesay.photos import Photo, PhotoFile, open_photo
 
 GRID = 6
@@ -123,7 +123,7 @@ class DetrExtractor(RoiExtractor):
 def load_extractor(kind: str, name: str, device: torch.device) -> Extractor:
     """A timm ResNet for "grid"; for "roi", torchvision's Faster R-CNN or a DETR on the hub."""
     extractor: Extractor
-    try:
+    with loading(name):
         if kind == "grid":
             resnet = timm.create_model(name, pretrained=True, num_classes=0, global_pool="")
             if not isinstance(resnet, timm.models.ResNet):
@@ -139,9 +139,6 @@ def load_extractor(kind: str, name: str, device: torch.device) -> Extractor:
 
             detector = DetrForObjectDetection.from_pretrained(name, use_safetensors=True)
             extractor = DetrExtractor(detector)
-    except Exception as error:  # Three libraries, their transports and the disk raise their own.
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise ModelError(f"cannot load {name}: {cause}") from error
     return extractor.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
 
 

@@ -9,10 +9,9 @@ from urllib.parse import quote
 
 import numpy as np
 import torch
-from rich.console import Console
-from rich.progress import track
 from safetensors.torch import load, save
 
+from seesay.console import progress
 from seesay.encoders.backbone import batches
 from seesay.files import replacing
 from seesay.networks.alignve.regions import Regions, load_extractor, load_pixels
@@ -36,22 +35,24 @@ class RegionCache:
             photo: self.folder / name / hashlib.sha256(photo.read_bytes()).hexdigest()
             for photo in dict.fromkeys(photos)
         }
-        missing = [photo for photo, file in files.items() if not file.exists()]
+        missing = {photo for photo, file in files.items() if not file.exists()}
         if not missing:
             return files
         extractor = load_extractor(self.kind, self.extractor, device)
         description = f"Running {self.extractor} on {len(missing):,} photos"
-        work = list(batches(missing, _BATCH))
-        for batch in track(work, description, console=Console(stderr=True)):
+        # Rounding depends on a batch's size, so a resumed run must form the same batches.
+        work = [batch for batch in batches(files, _BATCH) if missing.intersection(batch)]
+        for batch in progress(work, description):
             by_size: defaultdict[tuple[int, ...], dict[Path, np.ndarray]] = defaultdict(dict)
             for photo in batch:
                 pixels, _ = load_pixels(photo)
                 by_size[pixels.shape][photo] = pixels
-            for alike in by_size.values():
+            for alike in filter(missing.intersection, by_size.values()):
                 found = extractor.extract(list(alike.values()), bf16=self.bf16)
                 for photo, regions in zip(alike, found, strict=True):
-                    with replacing(files[photo]) as partial:
-                        partial.write_bytes(save(regions._asdict()))
+                    if not files[photo].exists():
+                        with replacing(files[photo]) as partial:
+                            partial.write_bytes(save(regions._asdict()))
         return files
 
 

@@ -43,7 +43,7 @@ def draw_alignment(photo: Photo, verdicts: Sequence[Verdict], out: Path) -> None
         for tile, word, heat in zip(others, verdict.words, verdict.alignment, strict=False):
             tile.imshow(image)
             tile.imshow(heat, "jet", alpha=0.55, extent=extent, interpolation="bilinear", **scale)
-            tile.set_title(word.text, fontsize=10)
+            tile.set_title(word.text, fontsize=10, parse_math=False)
     _save(figure, out)
 
 

@@ -9,7 +9,6 @@ from seesay.datasets.labelled import LabelledPair, describe, digest
 from seesay.datasets.snli_ve import read_snli_ve
 from seesay.files import replacing
 from seesay.networks.alignve.names import design_of
-from seesay.networks.alignve.words import load_vocabulary
 from seesay.training.alignve.experiments import (
     HEADLINE,
     Plan,
@@ -21,6 +20,7 @@ from seesay.training.alignve.experiments import (
 from seesay.training.alignve.figures import draw_alignment, draw_curves
 from seesay.training.alignve.tables import write_tables
 from seesay.training.alignve.trainer import Trainer
+from seesay.training.alignve.vocabulary import load_vocabulary
 from seesay.training.outputs import claim_folder, say
 
 

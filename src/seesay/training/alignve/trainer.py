@@ -19,10 +19,11 @@ from seesay.files import replacing
 from seesay.networks.alignve import names
 from seesay.networks.alignve.model import PaperModel
 from seesay.networks.alignve.network import WIDTH, Network
-from seesay.networks.alignve.words import Vocabulary, load_vocabulary
+from seesay.networks.alignve.words import Vocabulary
 from seesay.networks.towers import find_device
 from seesay.training.alignve.cache import RegionCache, read_regions
 from seesay.training.alignve.rows import Rows
+from seesay.training.alignve.vocabulary import load_vocabulary
 from seesay.training.evaluation import Evaluation, blank_photo, score, swap_photos
 from seesay.training.loop import Epoch, Recipe, seed_everything, train
 from seesay.training.outputs import (

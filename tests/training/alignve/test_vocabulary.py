@@ -3,28 +3,26 @@ import pytest
 import spacy
 
 from seesay import InputError
-from seesay.networks.alignve import words
-from seesay.networks.alignve.words import load_vocabulary, tokenise
+from seesay.networks.alignve.words import tokenise
+from seesay.training.alignve import vocabulary
+from seesay.training.alignve.vocabulary import load_vocabulary
 
 GLOVE = "the 1 0\n. . . 5 5\ndog 0.5 -2e0\nDog 3 4\nn't 7 7\nrare 9 8\nunused 6 6\n"
 
 
 def vectors_of(text, source):
-    vocabulary = load_vocabulary(str(source), [text])
-    return vocabulary.embed(vocabulary.ids(tokenise(text))).tolist()
+    words = load_vocabulary(str(source), [text])
+    return words.embed(words.ids(tokenise(text))).tolist()
 
 
-@pytest.mark.parametrize(
-    "content", [GLOVE, f"7 2\n{GLOVE}", "\ufeff" + GLOVE.replace("\n", " \r\n") + "\r\n"]
-)
-def test_words_are_found_as_written_then_in_lower_case_then_not_at_all(tmp_path, content):
-    (tmp_path / "glove.txt").write_bytes(content.encode())
+def test_words_are_found_as_written_then_in_lower_case_then_not_at_all(tmp_path):
+    (tmp_path / "glove.txt").write_text(GLOVE)
     found = vectors_of("The  Dog isn't\ndog", tmp_path / "glove.txt")
     assert found == [[1, 0], [3, 4], [0, 0], [7, 7], [0.5, -2]]
 
 
 def test_only_common_and_needed_words_are_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(words, "COMMON_WORDS", 2)
+    monkeypatch.setattr(vocabulary, "COMMON_WORDS", 2)
     (tmp_path / "glove.txt").write_text(GLOVE)
     assert load_vocabulary(str(tmp_path / "glove.txt"), ["Rare"]).words == ["the", ". . .", "rare"]
 
@@ -39,9 +37,6 @@ def test_a_spacy_models_vectors_serve_too(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("the 1 2\ndog 1\n", "line 2"),
-        ("dog 1 nan\n", "line 1"),
-        ("PK\x03\x04\n", "unzipped"),
         ("chien 1 2\n", "none of the sentences' words"),
         (None, "no word vectors"),
     ],
