@@ -1,90 +1,90 @@
-"""Fit and link about 1,000 x 1,000 items from 20 pairs, beside POT's entropic fused
-Gromov-Wasserstein: in one process, and then each as a command. Needs `pip install POT`.
+"""For the speed table: matching beside POT, and suggesting beside k-means."""
 
-python benchmarks/match_speed.py DATA
-"""
-
-import os
-import subprocess
-import sys
-import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from match_data import draw, load
+from match_peer import with_pot
+from match_scale import two_views
+from sklearn.cluster import KMeans
+from speed_bench import SEESAY, run_process, timed
+from speed_table import Row
 
-# POT otherwise imports PyTorch where it finds it, which would count against it.
-os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"
-EPSILONS = (0.1, 0.05, 0.01)  # POT's default first
+import seesay
+from seesay.training.ssm_protocol import Draw
+
+PAIRS = 20
+_PEER_SCRIPT = Path(__file__).with_name("match_peer.py")
+_TARGET = 2
 
 
-def with_pot(left, right, pairs, epsilon):
-    """Cosine distances within each side; across them, between the items' cosines to the pairs."""
-    import ot
+def real(bench, name):
+    views, classes = load(bench.data, name)
+    rows = np.random.default_rng(0).permutation(len(classes))[: bench.count(len(classes), 60)]
+    return draw([view[rows] for view in views], classes[rows], PAIRS, 0)
 
-    def unit(rows):
-        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
-    left, right = (unit(x - x.mean(axis=0)) for x in (left.astype(float), right.astype(float)))
-    across = 1 - unit(left @ left[pairs[:, 0]].T) @ unit(right @ right[pairs[:, 1]].T).T
-    plan = ot.gromov.entropic_fused_gromov_wasserstein(
-        across, 1 - left @ left.T, 1 - right @ right.T, epsilon=epsilon
-    )
-    return plan, np.argsort(-plan, axis=1)[:, :5]
+def _tenfold(bench):
+    left, right, classes, _, partners = two_views(bench.count(10_000, 60))
+    return Draw.of((left, right[partners]), classes, PAIRS, np.random.default_rng(0))
+
+
+def saved(bench, found):
+    """The files of the left and right vectors, and of the pairs."""
+    folder = bench.folder()
+    left, right, pairs = (folder / name for name in ("left.npy", "right.npy", "pairs.csv"))
+    np.save(left, found.left)
+    np.save(right, found.right)
+    np.savetxt(pairs, found.pairs, "%d", ",")
+    return left, right, pairs
 
 
 def with_seesay(left, right, pairs):
-    from seesay import Matcher
-
-    matcher = Matcher().fit(left, right, pairs)
-    matcher.links(top=5)
-    return (matcher.similarity(),)
+    matcher = seesay.Matcher().fit(left, right, pairs)
+    return matcher, matcher.links(top=5)
 
 
-def timed(function, *arguments, **keywords):
-    start = time.perf_counter()
-    result = function(*arguments, **keywords)
-    return time.perf_counter() - start, result
+def match(bench):
+    pascal = real(bench, "pascal")
+    # Untimed, so it also loads what each side imports on first use.
+    ours = with_seesay(pascal.left, pascal.right, pascal.pairs)[0].similarity()
+    theirs = with_pot(pascal.left, pascal.right, pascal.pairs)[0]
+    ours, theirs = (pascal.score(similarity)["mean"] for similarity in (ours, theirs))
+    yield Row("match", "Python", "Pascal: accuracy", "class mAP", ours, "POT", theirs, 1)
+    yield from _matches(bench, "Pascal", pascal, times=3)
+    yield from _matches(bench, "mfeat", real(bench, "mfeat"))
+    yield from _matches(bench, "synthetic", _tenfold(bench), has_peer=False)
 
 
-def in_one_process(draws):
-    rivals = {"seesay": (with_seesay,)} | {f"POT, epsilon {e}": (with_pot, e) for e in EPSILONS}
-    for name, (function, *settings) in rivals.items():
-        runs = [timed(function, d.left, d.right, d.pairs, *settings) for d in draws]
-        scores = [d.score(result[0])["mean"] for d, (_, result) in zip(draws, runs, strict=True)]
-        seconds = np.median([seconds for seconds, _ in runs])
-        print(f"{name}: {seconds:.2f} s, class mAP {np.mean(scores):.3f}", flush=True)
+def _matches(bench, name, found, *, times=1, has_peer=True):
+    name = f"{name}, {len(found.left):,} x {len(found.right):,}"
+    arrays, (left, right, pairs) = (found.left, found.right, found.pairs), saved(bench, found)
+    out = pairs.with_name("links.csv")
+    command = *SEESAY, "match", left, right, "--pairs", pairs, "--out", out
+    ways = {
+        "Python": (lambda: timed(with_seesay, *arrays), lambda: timed(with_pot, *arrays)),
+        "command": (
+            lambda: run_process(*command)[0],
+            lambda: run_process(_PEER_SCRIPT, left, right, pairs, out)[0],
+        ),
+    }
+    for through, (ours, theirs) in ways.items():
+        row = partial(Row, "match", through, name, "s", bench.median(ours, times))
+        yield row("POT", bench.median(theirs, times), _TARGET) if has_peer else row()
 
 
-def as_commands(found):
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "left.npy"), found.left)
-        np.save(Path(folder, "right.npy"), found.right)
-        np.savetxt(Path(folder, "pairs.csv"), found.pairs, "%d", ",")
-        match = "-m seesay match left.npy right.npy --pairs pairs.csv --out links.csv".split()  # noqa: SIM905
-        commands = {"seesay match": match} | {
-            f"a POT script, epsilon {e}": [Path(__file__).resolve(), "--pot", str(e)]
-            for e in EPSILONS
-        }
-        for name, command in commands.items():
-            options = {"cwd": folder, "check": True, "capture_output": True}
-            runs = [timed(subprocess.run, [sys.executable, *command], **options) for _ in range(3)]
-            print(f"{name}: {np.median([seconds for seconds, _ in runs]):.2f} s", flush=True)
+def _nearest_to_centres(vectors):
+    return KMeans(PAIRS, random_state=0).fit_transform(vectors).argmin(axis=0)
 
 
-def main():
-    if sys.argv[1:2] == ["--pot"]:
-        pairs = np.loadtxt("pairs.csv", int, delimiter=",")
-        _, links = with_pot(np.load("left.npy"), np.load("right.npy"), pairs, float(sys.argv[2]))
-        np.savetxt("links.csv", links, "%d", ",")
-        return
-    from match_data import draw, load, parser
-
-    pascal = load(parser(__doc__).parse_args().data, "pascal")
-    draws = [draw(*pascal, 20, number) for number in range(5)]
-    in_one_process(draws)
-    as_commands(draws[0])
-
-
-if __name__ == "__main__":
-    main()
+def suggest(bench):
+    for name, found in (("Pascal", real(bench, "pascal")), ("synthetic", _tenfold(bench))):
+        case = f"{PAIRS} of {len(found.left):,}, {name}"
+        ours, theirs = (
+            bench.median(partial(timed, choose, found.left), 3)
+            for choose in (partial(seesay.suggest, n=PAIRS), _nearest_to_centres)
+        )
+        yield Row("suggest", "Python", case, "s", ours, "k-means", theirs)
+        command = *SEESAY, "suggest", saved(bench, found)[0], "-n", PAIRS
+        yield Row("suggest", "command", case, "s", bench.median(partial(run_process, *command))[0])
