@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from seesay.errors import InputError
@@ -15,12 +16,16 @@ StrPath = str | os.PathLike[str]
 def replacing(target: StrPath) -> Iterator[Path]:
     """Yield a temporary path with the target's suffix; move it into place if the block succeeds."""
     target = Path(target)
+    if target.exists() and not target.is_file():  # moving a file over /dev/null would destroy it
+        raise InputError(f"{target} is not a regular file: choose another name for the output")
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".partial-{secrets.token_hex(6)}{target.suffix}")
     try:
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
+        with suppress(OSError):  # a private file stays private
+            shutil.copymode(target, partial)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

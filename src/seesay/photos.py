@@ -3,7 +3,8 @@
 import io
 import os
 import struct
-from contextlib import suppress
+import threading
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ Photo = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
 
 MAX_PIXELS = 250_000_000
 MAX_FILE_BYTES = 2 * 1024**3
+# Decoding takes up to 12 bytes a pixel, and a tiny file can hold the most pixels.
+_HUGE_PIXELS, _ONE_HUGE_PHOTO = 50_000_000, threading.Lock()
 # Left out on purpose: EPS, which Pillow hands to Ghostscript, and formats that hold no photos.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF", "JPEG2000", "PPM", "ICO")
 PHOTO_SUFFIXES = frozenset(
@@ -140,7 +143,10 @@ def _decode(image: Image.Image, name: str, at_least: int | None = None) -> Image
             image.draft(None, (at_least, at_least))
         is_reduced = image.size != stored
         is_turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        seen = _to_rgb(ImageOps.exif_transpose(image))
+        with _ONE_HUGE_PHOTO if image.width * image.height > _HUGE_PIXELS else nullcontext():
+            seen = _to_rgb(ImageOps.exif_transpose(image))
+    except MemoryError as error:
+        raise PhotoError(name, "does not fit in memory") from error
     except Exception as error:  # Each decoder fails in its own way on bad bytes.
         raise _damaged(name, error) from error
     seen.info = {"full_size": (stored[::-1] if is_turned else stored) if is_reduced else seen.size}
@@ -153,7 +159,7 @@ def _to_rgb(image: Image.Image) -> Image.Image:
         samples = np.asarray(image)
         image = Image.fromarray(_to_bytes(np.nan_to_num(samples).clip(0)))
     if image.has_transparency_data:
-        colour = image.convert("RGBA")
+        colour = image if image.mode == "RGBA" else image.convert("RGBA")
         image = Image.new("RGB", image.size, "white")
         image.paste(colour, mask=colour)
     if profile and image.mode in ("RGB", "CMYK"):

@@ -1,10 +1,15 @@
 import csv
 import json
+import os
 import shutil
+import subprocess
+import sys
 import tarfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from seesay import InputError
@@ -197,6 +202,61 @@ def test_an_export_overwrites_nothing(shop):
     for target in (shop.data, shop.data / "pairs.csv", shop.data / "new.csv", shop.out):
         with pytest.raises(InputError, match=r"already there|part of the data set"):
             export(shop.out, target)
+    with pytest.raises(InputError, match="part of the data set"):
+        export(shop.out, shop.data / "labels", format="labels")
     with pytest.raises(InputError, match="not the folder of an audit"):
         export(shop.data, shop.folder / "clean")
     assert snapshot(shop.data) == before
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_an_export_killed_as_its_files_appear_is_made_again(shop, is_new):
+    shop.build("pairs.csv", ROWS)
+    shop.audit()
+    whole, clean = export(shop.out, shop.folder / "whole").path, shop.folder / "clean"
+    if not is_new:
+        clean.mkdir()
+    script = (
+        "import os, pathlib, sys; from seesay.auditing import export; real = pathlib.Path.rename\n"
+        "pathlib.Path.rename = lambda a, b: real(a, b) if a.name == 'images' else os._exit(9)\n"
+        "export(*sys.argv[1:])"
+    )
+    assert subprocess.run([sys.executable, "-c", script, shop.out, clean]).returncode == 9
+    assert clean.exists() != is_new
+    export(shop.out, clean)
+    assert snapshot(clean) == snapshot(whole)
+    assert not list(shop.folder.glob(".partial*"))
+
+
+@pytest.mark.parametrize(
+    "page",
+    ["`![blue](red.jpg)` ![blue](red.jpg) ![red](red.jpg)", "![red][r]\n\n[r]: ../red.jpg"],
+    ids=["quoted in code", "moved, and named by reference"],
+)
+def test_a_page_that_would_come_out_wrong_is_refused(shop, page):
+    shop.write({"a.md": page, "red.jpg": shop.photo("red"), "../red.jpg": shop.photo("red")})
+    shop.audit()
+    with pytest.raises(InputError, match="cannot rewrite"):
+        export(shop.out, shop.folder / "clean")
+
+
+def test_a_change_that_only_an_export_sees_is_seen_by_the_next_audit(shop):
+    shop.write({"images/a.jpg": shop.photo("red")})
+    shop.table([("a.jpg", "red")])
+    shop.audit()
+    shop.write({"a.jpg": shop.photo("blue")})  # nearer to the table, so it is the one meant now
+    with pytest.raises(InputError, match="changed since the audit"):
+        export(shop.out, shop.folder / "clean")
+    assert shop.rows("label") == [("contradicted",)]
+
+
+def test_names_and_types_that_are_hard_to_write(shop):
+    shop.write({os.fsdecode(b"caf\xe9.jpg"): b"x", os.fsdecode(b"caf\xe9.txt"): "a"})
+    shop.audit()
+    assert export(shop.out, shop.folder / "flat", format="csv").kept == 1
+    shop.photos("red")
+    texts = pa.array(["blue", "red", "green", "a wall"], pa.string_view())
+    pq.write_table(pa.table({"image": ["red.jpg"] * 4, "text": texts}), shop.data / "a.parquet")
+    shop.audit(data=shop.data / "a.parquet")
+    export(shop.out, shop.folder / "clean")
+    assert pq.read_table(shop.folder / "clean/a.parquet")["text"].to_pylist() == ["red", "a wall"]

@@ -1,6 +1,7 @@
 import base64
 import json
 import os
+import tarfile
 import unicodedata
 
 import duckdb
@@ -256,3 +257,32 @@ def test_links_loops_and_pipes(shop):
     (shop.data / "a" / "up").symlink_to(shop.data)
     os.mkfifo(shop.data / "a" / "pipe.jpg")
     assert shop.rows("image", "label") == [("a/pipe.jpg", None), ("a/red.jpg", "supported")]
+
+
+@pytest.mark.parametrize("kind", [tarfile.REGTYPE, tarfile.GNUTYPE_SPARSE, tarfile.XHDTYPE])
+@pytest.mark.parametrize("size", [-512, 2**80])
+def test_a_tar_header_with_an_impossible_size_is_damage(shop, kind, size):
+    header = tarfile.TarInfo("b.txt")
+    header.type, header.size = kind, size
+    whole = shop.tar([("a.jpg", "x"), ("a.txt", "one")])[:2048]
+    shop.write({"a.tar": whole + header.tobuf(tarfile.GNU_FORMAT) + bytes(1024)})
+    first, *rest = read(shop.data)
+    assert (first.text, rest[-1].is_damaged) == ("one", True)
+
+
+def test_a_coco_caption_with_no_image_id_is_not_image_0s(shop):
+    coco = {"images": [{"id": 0, "file_name": "a.jpg"}], "annotations": [{"caption": "lost"}]}
+    shop.write({"a.json": json.dumps(coco)})
+    assert found(shop.data) == [(None, "lost", False), ("a.jpg", None, False)]
+
+
+def test_an_unclosed_comment_matters_only_if_it_hides_an_image(shop):
+    shop.write({"a.html": "<img alt=one>" + "<!--" * 100_000, "b.html": "<!-- <img alt=two>"})
+    first, second = read(shop.data)
+    assert (first.text, "never closed" in second.problem) == ("one", True)
+
+
+@pytest.mark.parametrize("last", [100_000, 10**12])
+def test_a_pattern_of_too_many_files_is_refused(tmp_path, last):
+    with pytest.raises(InputError, match="more than 100,000 files"):
+        read(f"{tmp_path}/{{0..{last}}}.tar")

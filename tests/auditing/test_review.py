@@ -262,3 +262,13 @@ def test_decisions_stored_in_format_1_still_open(tmp_path):
     }
     assert decisions.undo() == Key("c" * 64, "A cow.")
     assert len(decisions.current()) == 3
+
+
+def test_a_caption_with_no_row_to_hold_it_is_not_lost_in_silence(shop):
+    shop.photos("red", "blue")
+    shop.table([("red.jpg", "red")], "metadata.csv")
+    shop.audit()
+    decide(Review(shop.out, shop.checker), "", "edit", "a blue sky")
+    with pytest.raises(InputError, match="--format csv"):
+        export(shop.out, shop.folder / "clean")
+    assert exported(shop, format="csv") == [("a blue sky", "blue"), ("red", "red")]

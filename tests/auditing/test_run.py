@@ -30,20 +30,23 @@ class Stalling(ColourChecker):
                 time.sleep(1.2)
             if number == 30:
                 print("stalled", flush=True)
-                time.sleep(60)
+                time.sleep(3600)
             yield verdict
 
 audit({data!r}, {out!r}, checker=Stalling(), repair=False)
 """
 
-# Makes Pillow crash or hang, in the decoder's process, on files that ask for it.
+# Makes Pillow crash or hang, in the decoder's process, on files that ask for it. The decoder's
+# timer is held back for the other files, which a busy machine may take any time over.
 SABOTAGE = """
-import ctypes, re, PIL.Image
-real = PIL.Image.open
+import ctypes, faulthandler, PIL.Image
+real, start_timer, timer = PIL.Image.open, faulthandler.dump_traceback_later, {}
+faulthandler.dump_traceback_later = lambda timeout, **rest: timer.update(rest, timeout=timeout)
 def sabotaged(file, *rest, **options):
     if file.getvalue() == b"crash":
         ctypes.string_at(0)
     if file.getvalue() == b"hang":
+        start_timer(**timer)
         ctypes.PyDLL(None).sleep(600)
     return real(file, *rest, **options)
 PIL.Image.open = sabotaged
@@ -58,7 +61,7 @@ def test_each_bad_row_costs_only_itself(shop, monkeypatch):
     shop.write({"crash.jpg": b"crash", "hang.jpg": b"hang", "cut.jpg": cut, "zero.jpg": b""})
     bad = {
         ("crash.jpg", "a"): "crashed the decoder",
-        ("hang.jpg", "a"): "took over 1.5 seconds",
+        ("hang.jpg", "a"): "took over 0.2 seconds",
         ("cut.jpg", "a"): "cut off",
         ("zero.jpg", "a"): "empty",
         ("gone.jpg", "a"): "not found",
@@ -70,7 +73,7 @@ def test_each_bad_row_costs_only_itself(shop, monkeypatch):
         ("red.jpg", "unquoted", "comma"): "3 cells in 2 columns",
     }
     shop.table([row for fault in bad for row in (fault, ("red.jpg", "red"))])
-    rows = shop.rows("label", "error", decode_timeout=1.5)
+    rows = shop.rows("label", "error", decode_timeout=0.2)
     assert rows[1::2] == [("supported", None)] * len(bad)
     for (label, error), expected in zip(rows[::2], bad.values(), strict=True):
         assert label is None
@@ -255,3 +258,11 @@ def test_progress_gives_the_rate_and_the_time_left(shop, capsys):
     printed = capsys.readouterr()
     assert printed.out == ""
     assert "Judging rows: 3 of 3" in printed.err
+
+
+def test_a_decorative_image_that_turns_up_is_noticed(shop):
+    shop.write({"a.html": '<img src=red.jpg alt=red><img src=blue.jpg alt="">'})
+    shop.photos("red")
+    shop.audit()
+    shop.photos("blue")
+    assert shop.audit().photo_path.count() == 2

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -66,7 +67,7 @@ def test_photos_from_folders_and_columns(tmp_path, samples):
     (tmp_path / "in").mkdir()
     for name in ("in/Cat.PNG", "._cat.png"):
         shutil.copy(samples / "chelsea.png", tmp_path / name)
-    listed = written(tmp_path, "list.csv", "id,file\n7,in/Cat.PNG\n")
+    listed = written(tmp_path, "list.csv", "id,file\n7,in\\cat.png\n")
     assert read_collection(tmp_path).ids == ["in/Cat.PNG"]
     assert read_collection(listed).items == [tmp_path / "in/Cat.PNG"]
 
@@ -139,3 +140,32 @@ def test_links_stay_text_in_a_spreadsheet(tmp_path, capsys):
     write_links(links, tmp_path / "links.csv")
     expected = "left,right,confidence\n'=1+1,,0.3333\n"
     assert capsys.readouterr().out == (tmp_path / "links.csv").read_text() == expected
+
+
+@pytest.mark.parametrize(
+    ("last", "ids"),
+    [
+        ("Total,4,6.01\n", ["a", "b"]),
+        ("Sum:,4,6\nAverage,2,3\n", ["a", "b"]),
+        ("total,0.5,-1\n", ["a", "b", "total"]),
+        ("c,4,6\n", ["a", "b", "c"]),
+    ],
+)
+def test_a_spreadsheets_totals_are_no_items(tmp_path, last, ids):
+    found = read_collection(written(tmp_path, "a.csv", f"id,x,y\na,1,2\nb,3,4\n{last}"))
+    assert (found.ids, len(found.items)) == (ids, len(ids))
+    assert ("left out" in str(found)) == (len(ids) == 2)
+
+
+def test_vectors_under_their_ids_or_a_comment(tmp_path):
+    wide = np.hstack([VECTORS] * 4)
+    lines = [" ".join(map(str, [name, *row])) for name, row in zip(IDS, wide, strict=True)]
+    np.savetxt(tmp_path / "comment.txt", wide, header="made today")
+    for path, ids in [
+        (written(tmp_path, "a.json", json.dumps(dict(zip(IDS, wide.tolist(), strict=True)))), IDS),
+        (written(tmp_path, "glove.txt", "\n".join(lines)), IDS),
+        (written(tmp_path, "word2vec.txt", "\n".join(["3 12", *lines])), IDS),
+        (tmp_path / "comment.txt", ["0", "1", "2"]),
+    ]:
+        found = read_collection(path)
+        assert (found.ids, found.items.tolist()) == (ids, wide.tolist())

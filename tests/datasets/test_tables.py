@@ -184,3 +184,33 @@ def test_written_text_is_no_formula_and_reads_back(tmp_path_factory, texts):
         assert not any(
             row[1].lstrip().startswith(("=", "@", "+a", "-a")) for row in csv.reader(file)
         )
+
+
+def test_input_that_invites_quadratic_time(tmp_path):
+    (tmp_path / "a.csv").write_text("image,caption\n" + 'x","y\n' * 50_000)
+    assert len(cells(tmp_path / "a.csv", names=NAMES)) == 50_000
+    (tmp_path / "b.csv").write_text("1" * 500_000 + "x,a\n1,b\n")
+    assert cells(tmp_path / "b.csv", header=None) == [["1", "b"]]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_a_line_over_the_limit_costs_only_its_row(tmp_path, name, monkeypatch):
+    monkeypatch.setattr("seesay.datasets.tables.delimited.MAX_CHARACTERS", 50)
+    monkeypatch.setattr("seesay.datasets.tables.json_records.MAX_LINE_CHARACTERS", 50)
+    frame = pd.DataFrame([["a", "x"], ["b", "y" * 500], ["c", "z"]], columns=NAMES)
+    lines = frame.to_json(orient="records", lines=True)
+    (tmp_path / name).write_text(frame.to_csv(index=False) if name == "a.csv" else lines)
+    rows = read_table(tmp_path / name, names=NAMES).rows(on_error="return")
+    assert [row.problem or row.cells[0] for row in rows] == ["a", "longer than 50 characters", "c"]
+
+
+@pytest.mark.parametrize(("name", "room"), [("a.jsonl", 99), ("a.json", 98)])
+def test_nesting_stops_at_100_levels(tmp_path, name, room):
+    def nested(depth):
+        record = '{"image": ' + "[" * depth + "]" * depth + ', "more": []}'
+        (tmp_path / name).write_text(record if name == "a.jsonl" else f"[{record}]")
+        return cells(tmp_path / name)
+
+    assert len(nested(room)) == 1
+    with pytest.raises(InputError, match="nested more than 100"):
+        nested(room + 1)

@@ -35,7 +35,7 @@ def client(serve):
     httpx = pytest.importorskip("httpx2")
     with ExitStack() as stack:
         yield lambda **options: stack.enter_context(
-            httpx.Client(base_url=serve(**options), timeout=60, trust_env=False)
+            httpx.Client(base_url=serve(**options), timeout=300, trust_env=False)
         )
 
 

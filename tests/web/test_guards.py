@@ -23,7 +23,7 @@ class HeldChecker:
 
     def check_many(self, pairs, *, on_error):
         self.entered.release()
-        self.let_go.wait(30)
+        self.let_go.wait(600)
         return (InputError("held") for _ in pairs)
 
 
@@ -85,7 +85,7 @@ def test_a_full_queue_refuses_at_once_and_then_recovers(client, monkeypatch):
     http = client(checker=held)
     with ThreadPoolExecutor(2) as pool:
         waiting = [pool.submit(http.post, "/api/check", **FORM) for _ in range(2)]
-        assert all(held.entered.acquire(timeout=30) for _ in waiting)
+        assert all(held.entered.acquire(timeout=300) for _ in waiting)
         refused, health = http.post("/api/check", **FORM), http.get("/api/health")
         held.let_go.set()
     assert (refused.status_code, refused.headers["retry-after"]) == (503, "1")

@@ -128,7 +128,9 @@ def test_match(page, serve, photos, checker, tmp_path):
     assert page.locator("#asked img").evaluate("(i) => i.decode().then(() => i.naturalWidth)") > 99
     page.keyboard.press("m")
     expect(page.locator(".partners button")).to_have_count(2)
-    page.keyboard.type("/onerror\n")
+    page.keyboard.press("/")
+    page.keyboard.insert_text("onerror")  # at once: keys are ignored while a search is under way
+    page.keyboard.press("Enter")
     expect(page.locator(".partners button")).to_contain_text([MARKUP])
     expect(page.locator(".partners button")).to_have_count(1)
     for key, count in zip("1u111", (1, 0, 1, 2, 3), strict=True):

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from seesay.auditing.decoding import hash_of
 from seesay.auditing.results import Result, photo_of
@@ -82,7 +82,11 @@ class Decisions:
             return {}
         query = f"SELECT photo, text, {', '.join(Decision._fields)} FROM decisions ORDER BY step"
         with self._opened() as database:
-            return {Key(*row[:2]): Decision(*row[2:]) for row in database.execute(query)}
+            decided = {Key(*row[:2]): Decision(*row[2:]) for row in database.execute(query)}
+            # An action that is not known would count as keeping the row.
+            if not {decision.action for decision in decided.values()} <= set(get_args(Action)):
+                raise sqlite3.DatabaseError("it is damaged")
+            return decided
 
     def finder(self) -> Callable[[Result], Decision | None]:
         """A function from a row of results.parquet to the decision about it, as of now."""
@@ -122,5 +126,5 @@ class Decisions:
                 if version == 0:
                     database.executescript(_SCHEMA)
                 yield database
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeError) as error:
             raise SeesayError(f"cannot use the decisions in {self.path}: {error}") from error

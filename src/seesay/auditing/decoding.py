@@ -60,7 +60,8 @@ class _Decoder:
             with suppress(OSError, EOFError):
                 return _exchange(process, content)._replace(content_hash=content_hash)
             self.stop()
-            if time.monotonic() - started >= self._patience:
+            # The decoder's timer exits with 1; a crash or a kill is a signal, however late.
+            if process.returncode == 1 and time.monotonic() - started >= self._patience:
                 return Decoded(content_hash, error=f"decoding took over {self._patience:g} seconds")
         return Decoded(content_hash, error="the photo crashed the decoder")
 

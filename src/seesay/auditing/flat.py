@@ -8,9 +8,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from seesay.auditing.decoding import hash_of
+from seesay.auditing.plan import storable
 from seesay.auditing.results import SCHEMA, Result, write_parquet
 from seesay.datasets.layouts import Copy, Dataset, Pair, PhotoReader
+from seesay.datasets.layouts.copying import name_by_content
 from seesay.datasets.layouts.tabular import is_rival
 from seesay.datasets.tables import plain_name, write_csv
 from seesay.errors import InputError
@@ -39,7 +40,7 @@ def write_flat(
         if embeds:
             image = {"bytes": _content(pair, reader), "path": image}
         elif copy:
-            image = copy.add_photo(pair) or _unpack(pair, reader, copy) or image
+            image = storable(copy.add_photo(pair) or _unpack(pair, reader, copy) or image)
         others = dict(zip(*pair.others, strict=True)) if pair.others else {}
         verdict = [result[name] for name in (*_VERDICT, "source", "place")]
         return [image, *verdict, *(_as_text(others.get(name)) for name in other_names)]
@@ -68,12 +69,10 @@ def _content(pair: Pair, reader: PhotoReader) -> bytes | None:
 
 
 def _unpack(pair: Pair, reader: PhotoReader, copy: Copy) -> str | None:
-    """Named by content, since the names within a tar may repeat or point anywhere."""
     content = _content(pair, reader)
     if content is None:
         return None
-    suffix = Path(pair.image or "").suffix.lower()
-    name = f"images/{hash_of(content).hex()[:24]}{suffix if suffix in PHOTO_SUFFIXES else '.jpg'}"
+    name = name_by_content(content, pair.image)
     copy.target(name).write_bytes(content)
     return name
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -70,10 +70,31 @@ class Record:
             if fields.pop("format") <= FORMAT:
                 options, outcome = ReadOptions(**fields.pop("options")), fields.pop("outcome")
                 summary = Summary(folder, **outcome) if outcome else None
-                return cls(options=options, outcome=summary, **fields)
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
+                return cls(options=options, outcome=summary, **fields)._checked()
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise InputError(f"{marker} is damaged: audit into a new folder") from error
         raise InputError(f"{folder} was written by a later seesay: upgrade to open it")
+
+    def _checked(self) -> "Record":
+        options = [value for value in astuple(self.options) if value is not None]
+        outcome = self.outcome or Summary(Path(), "", 1, dict.fromkeys(KINDS, 0), 0)
+        numbers = [outcome.rows, outcome.repairs, *(outcome.counts[kind] for kind in KINDS)]
+        if not (
+            isinstance(self.data, list)
+            and all(isinstance(text, str) for text in [*self.data, *options, *outcome.notes])
+            and all(isinstance(number, int) for number in [*numbers, *outcome.counts.values()])
+            and self.data
+            and outcome.rows
+        ):
+            raise ValueError
+        return self
+
+
+def load_finished(folder: Path) -> tuple[Record, Summary]:
+    record = Record.load(folder)
+    if record.outcome is None:
+        raise InputError(f"the audit in {folder} is unfinished: run seesay audit again first")
+    return record, record.outcome
 
 
 def check_kinds(kinds: list[str], option: str) -> set[str]:
@@ -100,12 +121,12 @@ def check_writable(out: StrPath) -> Path:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, name: Path | None = None) -> Iterator[None]:
     """The lock is the operating system's, so it goes when its process does, however that ends."""
     try:
         lock = FileLock(folder / _LOCK).acquire(blocking=False)
     except Timeout:
-        raise InputError(f"{folder} is in use by another run of seesay") from None
+        raise InputError(f"{name or folder} is in use by another run of seesay") from None
     with lock:
         for leftover in folder.glob(".partial-*"):
             if leftover.is_file():

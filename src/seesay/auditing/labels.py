@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from seesay.auditing.decisions import Decision, Key
+from seesay.auditing.decisions import Decision
 from seesay.auditing.results import Result, photo_of
 from seesay.datasets.layouts import PhotoReader
+from seesay.datasets.layouts.copying import name_by_content
 from seesay.datasets.tables import write_csv
 from seesay.errors import InputError
-from seesay.photos import PHOTO_SUFFIXES
 
 LABELS_FILE = "labels.csv"
 
@@ -20,13 +20,13 @@ def write_labels(rows: Iterable[tuple[Result, Decision]], folder: Path) -> int:
         photo, found = photo_of(result), dict(_labels(result, decision))
         if photo is None or not found:
             continue
-        suffix = Path(result["image"] or "").suffix.lower()
-        name = Key.of(result, reader).photo[:24] + (suffix if suffix in PHOTO_SUFFIXES else ".jpg")
-        (folder / "images").mkdir(exist_ok=True)
-        (folder / "images" / name).write_bytes(reader.read(photo))
+        content = reader.read(photo)
+        name = name_by_content(content, result["image"])
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
         for sentence, label in found.items():
-            if labels.get((f"images/{name}", sentence)) != "true":
-                labels[f"images/{name}", sentence] = label
+            if labels.get((name, sentence)) != "true":
+                labels[name, sentence] = label
     if not labels:
         raise InputError("no decision gives a label yet: review some rows with seesay serve")
     table = ((*pair, label) for pair, label in labels.items())

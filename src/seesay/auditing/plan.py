@@ -132,7 +132,7 @@ class Plan:
         if photo and storable(photo.path) != photo.path:
             photo, error = None, "the file's name is not valid UTF-8: rename it"
         if is_decorative:
-            error, is_lasting = None, True
+            error = None
         elif not text and not error:
             error = "the photo has no caption" if text is None else "the caption is empty"
         name = f"{source}\n{(photo.start, photo.size) if photo and photo.kind != 'file' else image}"

@@ -1,54 +1,19 @@
 """report.html: one file that needs no network and runs no script but its own."""
 
-import base64
 import hashlib
-import io
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from PIL import Image
 
+from seesay.auditing.cards import Card, heat_png, marked_text, templates, to_base64
 from seesay.auditing.decoding import Decoders, Thumbnail
-from seesay.auditing.findings import FINDINGS
 from seesay.auditing.folder import Record, Summary
 from seesay.auditing.ledger import Ledger
 from seesay.auditing.results import Result, photo_of, pick_results
 from seesay.auditing.survey import Survey
 from seesay.encoders.siglip import GRID
 from seesay.files import replacing
-
-_SHOWN_CHARACTERS = 400
-_GLOW = 0.75  # the heatmap's opacity where it is hottest
-
-
-@dataclass
-class Card:
-    """One row as the `card` macro shows it. `text` is before, within and after the suspect."""
-
-    result: Result
-    text: tuple[str, str, str]
-    photo: Thumbnail | None = None
-    heat: bytes | None = None
-    partner: Result | None = None
-    partner_photo: Thumbnail | None = None
-
-
-@cache
-def templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("seesay.auditing"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"base64": _base64, "thousands": "{:,}".format}
-    environment.globals["FINDINGS"] = FINDINGS
-    return environment
 
 
 def write_report(
@@ -80,36 +45,10 @@ def write_report(
         name=name,
         model=record.model,
         script=script,
-        script_hash=_base64(hashlib.sha256(script.encode()).digest()),
+        script_hash=to_base64(hashlib.sha256(script.encode()).digest()),
     )
     with replacing(summary.report) as partial, partial.open("wb") as file:
         file.writelines(part.encode(errors="replace") for part in parts)
-
-
-def marked_text(result: Result) -> tuple[str, str, str]:
-    """A long text is cut down to what surrounds its suspect word."""
-    text, start, end = (
-        result["text"] or "",
-        result["suspect_start"] or 0,
-        result["suspect_end"] or 0,
-    )
-    before, word, after = text[:start], text[start:end][:_SHOWN_CHARACTERS], text[end:]
-    if len(before) > _SHOWN_CHARACTERS:
-        before = "…" + before[-_SHOWN_CHARACTERS:]
-    return before, word, after[:_SHOWN_CHARACTERS] + "…" * (len(after) > _SHOWN_CHARACTERS)
-
-
-def heat_png(heat: np.ndarray) -> bytes:
-    """A glow that is clear where there is no heat; the browser stretches it over the photo."""
-    glow = np.zeros((*heat.shape, 4), np.uint8)
-    glow[..., 0], glow[..., 1], glow[..., 3] = 255, 90 + 130 * heat, 255 * _GLOW * heat**0.8
-    png = io.BytesIO()
-    Image.fromarray(glow).save(png, "PNG")
-    return png.getvalue()
-
-
-def _base64(content: bytes) -> str:
-    return base64.b64encode(content).decode()
 
 
 def _thumbnails(

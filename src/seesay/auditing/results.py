@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from seesay.auditing.folder import FORMAT, RESULTS
 from seesay.datasets.layouts import PhotoRef
 from seesay.datasets.tables import parquet
+from seesay.errors import InputError
 from seesay.files import replacing
 
 Result = dict[str, Any]
@@ -54,15 +55,27 @@ def write_parquet(path: Path, schema: pa.Schema, groups: Iterable[list[Any]]) ->
     with (
         replacing(path) as partial,
         partial.open("wb") as file,
-        pq.ParquetWriter(file, schema, compression="zstd") as writer,
+        pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
     ):
         for rows in groups:
             writer.write_batch(pa.record_batch(list(zip(*rows, strict=True)), schema=schema))
 
 
+def result_batches(folder: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    try:
+        with parquet.opened(folder / RESULTS) as file:
+            if not file.schema_arrow.equals(SCHEMA) or not file.metadata.num_rows:
+                raise InputError(f"{folder / RESULTS} is not as the audit wrote it")
+        yield from parquet.batches(folder / RESULTS, columns)
+    except InputError as error:
+        raise InputError(f"{error}; delete it and run seesay audit again") from error
+
+
 def read_results(folder: Path, columns: Sequence[str] | None = None) -> Iterator[Result]:
-    for batch in parquet.batches(folder / RESULTS, columns):
-        yield from batch.to_pylist()
+    for batch in result_batches(folder, columns):
+        with parquet.reading(folder / RESULTS):
+            rows = batch.to_pylist()
+        yield from rows
 
 
 def pick_results(folder: Path, numbers: Sequence[int]) -> dict[int, Result]:

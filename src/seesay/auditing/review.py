@@ -13,7 +13,7 @@ import numpy as np
 
 from seesay.auditing.decisions import Decision, Decisions, Key
 from seesay.auditing.decoding import hash_of
-from seesay.auditing.folder import Record
+from seesay.auditing.folder import load_finished
 from seesay.auditing.judging import Scorer
 from seesay.auditing.results import Result, photo_of
 from seesay.auditing.review_index import THRESHOLDS, ReviewIndex
@@ -57,9 +57,7 @@ class Review:
 
     def __init__(self, folder: StrPath, checker: Scorer) -> None:
         self.folder, self._checker = Path(folder), checker
-        record = Record.load(self.folder)
-        if record.outcome is None:
-            raise InputError(f"the audit in {folder} is unfinished: run seesay audit again first")
+        record, _ = load_finished(self.folder)
         self.name = Path(record.data[0]).name
         self._decisions = Decisions(self.folder)
         self._decisions.current()  # a file that cannot be used is refused now

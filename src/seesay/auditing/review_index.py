@@ -14,11 +14,10 @@ import numpy as np
 
 from seesay.auditing.decisions import Key
 from seesay.auditing.folder import RESULTS
-from seesay.auditing.results import SCHEMA, Result, read_results
+from seesay.auditing.results import SCHEMA, Result, read_results, result_batches
 from seesay.auditing.selection import DROPPED_BY_DEFAULT, reason_to_drop
 from seesay.auditing.survey import badness
 from seesay.datasets.layouts import PhotoReader, stamp_of
-from seesay.datasets.tables import parquet
 from seesay.errors import SeesayError
 from seesay.files import replacing
 
@@ -85,7 +84,7 @@ class ReviewIndex:
         return False
 
     def _build(self) -> None:
-        batches = parquet.batches(self._folder / RESULTS, _RANKED_BY)
+        batches = result_batches(self._folder, _RANKED_BY)
         order = np.argsort(np.concatenate(list(map(badness, batches))), kind="stable")
         positions, reader, counts = np.argsort(order), PhotoReader(), Counter[int]()
 

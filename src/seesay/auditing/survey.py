@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seesay.auditing.findings import FINDINGS
-from seesay.auditing.folder import KINDS, RESULTS
-from seesay.datasets.tables import parquet
+from seesay.auditing.folder import KINDS
+from seesay.auditing.results import result_batches
 
 BINS = 20
 # How many rows of each kind the report lists, so that its size does not depend on the data's.
@@ -36,7 +36,7 @@ def survey(folder: Path) -> Survey:
     histogram = {label: np.zeros(BINS, int) for label in ("contradicted", "unclear", "supported")}
     worst = {kind: np.empty((0, 2)) for kind in SHOWN}  # badness, row
     columns = ["row", "label", "p_supported", "finding", "error", "repair_row"]
-    for batch in parquet.batches(folder / RESULTS, columns):
+    for batch in result_batches(folder, columns):
         counts["rows"] += len(batch)
         support = batch["p_supported"].to_numpy(zero_copy_only=False)
         masks = {kind: _mask(batch, kind) for kind in SHOWN}

@@ -1,18 +1,17 @@
 """One side of a match: items with ids, from an array file, a table, a text file or a folder."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from seesay.datasets import vectors
+from seesay.datasets.arrays import ARRAY_SUFFIXES, read_arrays
 from seesay.datasets.columns import HEADINGS, Plan, plan_columns
 from seesay.datasets.tables import TABLE_SUFFIXES, Table, cell_text, read_table, read_text
-from seesay.datasets.tables.cells import is_number
 from seesay.errors import InputError
 from seesay.files import StrPath
 
@@ -47,8 +46,8 @@ def read_collection(
         raise InputError(f"{path} has no columns to choose from")
     if path.is_dir():
         found = _folder(path)
-    elif suffix in vectors.ARRAY_SUFFIXES:
-        array, ids = vectors.read_arrays(path, column, id_column)
+    elif suffix in ARRAY_SUFFIXES:
+        array, ids = read_arrays(path, column, id_column)
         found = Collection(path, "vectors", ids or _counted(len(array)), array)
     elif suffix == ".txt" and not (column or id_column):
         found = _lines(path)
@@ -57,7 +56,7 @@ def read_collection(
         table = read_table(path, names=names, header=None)
         found = _from_table(table, plan_columns(table, column, id_column))
     else:
-        known = ", ".join((*vectors.ARRAY_SUFFIXES, *TABLE_SUFFIXES))
+        known = ", ".join((*ARRAY_SUFFIXES, *TABLE_SUFFIXES))
         raise InputError(
             f"{path} is not a collection: give a folder of photos or texts, or {known}"
         )
@@ -94,19 +93,23 @@ def _folder(folder: Path) -> Collection:
 
 def _lines(path: Path) -> Collection:
     lines = [line for line in map(cell_text, read_text(path).split("\n")) if line]
-    if lines and all(is_number(word) for line in islice(lines, 20) for word in line.split()):
-        array = vectors.to_numbers(((n, line.split()) for n, line in enumerate(lines, 1)), path)
-        return Collection(path, "vectors", _counted(len(array)), array)
+    if found := vectors.read_lines(lines, path):
+        array, ids = found
+        return Collection(path, "vectors", ids or _counted(len(array)), array)
     if len(lines) > 1 and all("\t" in line for line in lines):
         table = read_table(path, names=HEADINGS, header=None)
         return _from_table(table, plan_columns(table, None, None))
-    return Collection(path, "texts", _counted(len(lines)), lines, ["ids count the lines from 0"])
+    return Collection(
+        path, "texts", _counted(len(lines)), lines, ["ids count the filled lines from 0"]
+    )
 
 
 def _from_table(table: Table, plan: Plan) -> Collection:
     if plan.kind == "vectors":
         array, ids = vectors.read_columns(table, plan.values, plan.id)
-        found = Collection(table.path, "vectors", ids or _counted(len(array)), array)
+        end = len(array) - vectors.summary_rows(array, ids)
+        found = Collection(table.path, "vectors", ids[:end] or _counted(end), array[:end])
+        found.notes += [f"the summary row {name!r} is left out" for name in ids[end:]]
     else:
         rows = list(table.rows())
         ids = [vectors.id_of(table, row, plan.id) for row in rows] if plan.id is not None else []
@@ -114,10 +117,18 @@ def _from_table(table: Table, plan: Plan) -> Collection:
         texts = [" ".join(map(str, cell)) if isinstance(cell, list) else cell for cell in cells]
         found = _filled(table.path, plan.kind, ids or _counted(len(rows)), texts)
         if plan.kind == "photos":
-            paths = [table.path.parent / str(name).replace("\\", "/") for name in found.items]
-            found.items = found.files = paths
+            found.items = found.files = _photos(table.path.parent, map(str, found.items))
     found.notes[:0] = plan.notes(table)
     return found
+
+
+def _photos(folder: Path, names: Iterable[str]) -> list[Path]:
+    """One that is not found keeps its name, for the message when it is opened."""
+    from seesay.datasets.layouts.locating import Locator
+
+    locator, home = Locator(), str(folder.absolute())
+    found = ((name, locator.find(name, home).photo) for name in names)
+    return [Path(photo.path) if photo else folder / name for name, photo in found]
 
 
 def _filled(path: Path, kind: Kind, ids: list[str], texts: list[str]) -> Collection:

@@ -13,7 +13,7 @@ ID_NAMES = ("id", "ids", "key", "uid", "uuid", "sku", "barcode", "index", "__ind
 TEXT_NAMES = ("text", "caption", "captions", "description", "sentence", "sentences", "alt")
 HEADINGS = (*ID_NAMES, *TEXT_NAMES, "name", "title", "image", "photo", "file", "filename", "path")
 _NOT_FEATURES = ("label", "labels", "class", "target", "cluster", "split", "batch", "unnamed: 0")
-_FEW_COLUMNS = 8  # Beside a text, this many numbers are prices and sizes rather than a vector.
+FEW_COLUMNS = 8  # Beside a text, this many numbers are prices and sizes rather than a vector.
 _NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
 
 
@@ -106,8 +106,8 @@ def _find_items(table: Table, holds: list[str], id_index: int | None) -> tuple[s
     texts = table.matching(TEXT_NAMES) or holding("prose")
     candidates = [
         ("lists", holding("lists")),
-        ("prose", texts if len(numbers) <= _FEW_COLUMNS else []),
-        ("photos", holding("photos") if len(numbers) <= _FEW_COLUMNS else []),
+        ("prose", texts if len(numbers) <= FEW_COLUMNS else []),
+        ("photos", holding("photos") if len(numbers) <= FEW_COLUMNS else []),
         ("numbers", numbers),
         ("words", holding("words")),
         ("photos", [index for index, kind in enumerate(holds) if kind == "photos"]),

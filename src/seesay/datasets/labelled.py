@@ -4,16 +4,15 @@ import hashlib
 import json
 import math
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from seesay.datasets.layouts.locating import MISSING, Locator
 from seesay.datasets.tables import Table, plain_name, read_table
 from seesay.errors import InputError
 from seesay.files import StrPath
-from seesay.photos import PHOTO_SUFFIXES
 
 # SNLI-VE's `sentence1` describes the photo and its `pairID` ends in the label: neither is read.
 _PHOTO = ("image", "photo", "file_name", "Flickr30K_ID", "image_path", "image_id", "path", "file")
@@ -53,7 +52,7 @@ def read_labelled(
         )
     captions = len(table.columns) == 2 if captions is None else captions
     columns = _columns(table, captions)
-    find = cache(_PhotoFolder(Path(path).parent if images is None else Path(images)).find)
+    find = _photo_finder(Path(path).parent if images is None else Path(images))
     pairs = []
     for row in table.rows():
         name, text, label = (*(row.cells[column] for column in columns), "true")[:3]
@@ -146,23 +145,18 @@ def parse_label(spelling: str) -> str:
     return _LABELS[plain_name(spelling)]
 
 
-class _PhotoFolder:
-    def __init__(self, folder: Path) -> None:
-        if not folder.is_dir():
-            raise InputError(f"{folder} is not a folder of photos")
-        self._folder = folder
-        self._by_name: defaultdict[str, list[Path]] = defaultdict(list)
-        for file in sorted(folder.iterdir()):
-            if file.suffix.lower() in PHOTO_SUFFIXES:
-                self._by_name[file.name.casefold()].append(file)
-                self._by_name[file.stem.casefold()].append(file)
+def _photo_finder(folder: Path) -> Callable[[str], Path]:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder of photos")
+    locator, home = Locator(), str(folder.absolute())
 
-    def find(self, name: str) -> Path:
+    @cache
+    def find(name: str) -> Path:
         name = caption[1] if (caption := _CAPTION_ID.match(name)) else name
-        path = self._folder / name.replace("\\", "/")
-        found = [path] if path.is_file() else self._by_name.get(name.casefold(), [])
-        if len(found) > 1:
-            raise InputError(f"{name} could be {' or '.join(file.name for file in found)}")
-        if not found:
-            raise InputError(f"there is no photo {name} in {self._folder}")
-        return found[0]
+        photo, problem, _ = locator.find(name, home)
+        if photo is None:
+            cause = "" if problem == MISSING else f" ({problem})"
+            raise InputError(f"there is no photo {name[:200]} in {folder}{cause}")
+        return Path(photo.path)
+
+    return find

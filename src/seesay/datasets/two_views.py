@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from seesay.datasets.arrays import read_arrays
 from seesay.datasets.tables import read_table, read_text
-from seesay.datasets.vectors import read_arrays
 from seesay.errors import InputError
 
 _PASCAL_FEATURES = ("image_dinov2_small.npy", "text_minilm.npy")

@@ -1,90 +1,20 @@
-"""Vectors and their ids, from .npy, .npz and .mat files and from tables."""
+"""Vectors and their ids, from tables and from lines of numbers."""
 
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from seesay.datasets.columns import ID_NAMES
+from seesay.datasets.columns import FEW_COLUMNS
 from seesay.datasets.tables import Cell, Row, Table, cell_text, parquet
+from seesay.datasets.tables.cells import is_number
 from seesay.errors import InputError
 
-ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
-MAX_NUMBERS = 2_000_000_000
+_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|average|avg|mean)\W*", re.IGNORECASE)
 _BITS = {"true": "1", "false": "0"}
-
-
-def read_arrays(path: Path, name: str | None, id_name: str | None) -> tuple[np.ndarray, list[str]]:
-    """The file's one matrix, or the one called `name`, and its ids if the file has any."""
-    arrays = _load(path)
-    listed = ", ".join(f"{key!r} {getattr(a, 'shape', '')}" for key, a in arrays.items()) or "none"
-    if missing := [key for key in (name, id_name) if key and key not in arrays]:
-        raise InputError(f"{path} has no array named {missing[0]!r}; its arrays: {listed}")
-    id_name = id_name or next((k for k in arrays if k.lower() in (*ID_NAMES, "names")), None)
-    found = [name] if name else [k for k, a in arrays.items() if k != id_name and _is_matrix(a)]
-    if len(found) > 1:
-        found = [key for key in found if min(arrays[key].shape) > 1] or found
-    if len(found) > 1:
-        raise InputError(
-            f"{path} holds several arrays ({listed}): name one with --left-column or --right-column"
-        )
-    if not found or not _is_matrix(matrix := arrays[found[0]]):
-        raise InputError(f"{path} has no 2-D array of numbers with a row an item; it has {listed}")
-    if matrix.shape[0] * matrix.shape[1] > MAX_NUMBERS:
-        raise InputError(f"{path} holds more than {MAX_NUMBERS:,} numbers")
-    ids = [_id_text(value) for value in np.ravel(arrays[id_name])] if id_name else []
-    if id_name and len(ids) != matrix.shape[0]:
-        raise InputError(f"{path} has {len(ids):,} {id_name!r} for {matrix.shape[0]:,} rows")
-    matrix = matrix.toarray() if hasattr(matrix, "toarray") else np.asarray(matrix)
-    if not (finite := np.isfinite(matrix).all(axis=1)).all():
-        row = int(finite.argmin())
-        raise InputError(
-            f"{path}, row {row}{f' (id {ids[row]!r})' if ids else ''}: NaN or infinity"
-        )
-    return matrix, ids
-
-
-def _load(path: Path) -> dict[str, Any]:
-    from scipy.io import matlab
-
-    try:
-        if path.suffix.lower() == ".mat":
-            return {k: v for k, v in matlab.loadmat(path).items() if not k.startswith("__")}
-        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return {"array": loaded}
-        with loaded:
-            if sum(member.file_size for member in loaded.zip.infolist()) <= 8 * MAX_NUMBERS:
-                return {key: np.asarray(array) for key, array in loaded.items()}
-    except NotImplementedError as error:
-        raise InputError(f"{path} is a MATLAB 7.3 file: save it with -v7") from error
-    except (
-        *(EOFError, IndexError, OSError, TypeError, ValueError),
-        *(matlab.MatReadError, zipfile.BadZipFile, zlib.error),
-    ) as error:
-        if re.search("Object arrays|Python objects", str(error)):
-            raise InputError(
-                f"{path} holds Python objects, which are not safe to load: "
-                "save numbers as floats, and ids with .astype(str)"
-            ) from error
-        raise InputError(f"{path} is damaged, or is not a {path.suffix} file") from error
-    raise InputError(f"{path} holds more than {MAX_NUMBERS:,} numbers")
-
-
-def _is_matrix(array: Any) -> bool:
-    return array.ndim == 2 and array.dtype.kind in "biuf"
-
-
-def _id_text(value: Any) -> str:
-    # MATLAB wraps each text of a cell array in an array, and stores whole numbers as floats.
-    value = np.ravel(value)[0].item() if np.size(value) else ""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return cell_text(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
 
 
 def id_of(table: Table, row: Row, column: int) -> str:
@@ -97,10 +27,10 @@ def read_columns(
     table: Table, columns: Sequence[int], id_column: int | None
 ) -> tuple[np.ndarray, list[str]]:
     """Vectors from columns of numbers, or from one column of lists, and ids if there are any."""
-    if table.path.suffix.lower() in (".parquet", ".pq") and (
-        found := _whole_columns(table, columns, id_column)
-    ):
-        return found
+    if table.is_parquet:
+        with parquet.opened(table.path) as file:
+            if found := _whole_columns(file.read(), columns, id_column):
+                return found
     ids: list[str] = []
 
     def rows() -> Iterator[tuple[int, list[Cell]]]:
@@ -114,17 +44,15 @@ def read_columns(
 
 
 def _whole_columns(
-    table: Table, columns: Sequence[int], id_column: int | None
+    whole: Any, columns: Sequence[int], id_column: int | None
 ) -> tuple[np.ndarray, list[str]] | None:
     """Parquet without a Python object for each number; None if a row needs looking at."""
     import pyarrow as pa
 
-    with parquet.opened(table.path) as file:
-        whole = file.read()
     parts = []
     for index in columns:
         values, width = whole.column(index).combine_chunks(), 1
-        if pa.types.is_nested(values.type):
+        if hasattr(values, "value_lengths") and not pa.types.is_map(values.type):
             widths = values.value_lengths().unique().to_pylist()
             values, width = values.flatten(), widths[0] if len(widths) == 1 else 0
         if not width or values.null_count or not pa.types.is_floating(values.type):
@@ -134,6 +62,36 @@ def _whole_columns(
     ids = [] if id_column is None else whole.column(id_column).to_pylist()
     ids = [str(cell_text(value)) for value in ids]
     return (matrix, ids) if all(ids) and np.isfinite(matrix).all() else None
+
+
+def summary_rows(array: np.ndarray, ids: Sequence[str]) -> int:
+    """How many of the last rows are a spreadsheet's totals or means, by both name and value."""
+    named = sum(1 for _ in takewhile(_SUMMARY.fullmatch, reversed(ids[1:])))
+    for count in range(min(named, 4), 0, -1):
+        total = array[:-count].sum(axis=0, dtype=np.float64)
+        summaries = np.array([total, total / (len(array) - count)])
+        errors = np.abs(array[-count:, None] - summaries).max(axis=2)  # rows x summaries
+        if (errors <= 0.02 * np.abs(summaries).max(axis=1)).any(axis=1).all():  # as rounded
+            return count
+    return 0
+
+
+def read_lines(lines: Sequence[str], path: Path) -> tuple[np.ndarray, list[str]] | None:
+    """Vectors as np.savetxt or word2vec writes them, or None if the lines are text."""
+
+    def rows(start: int) -> Iterator[tuple[int, list[str]]]:
+        return ((n, line.split()) for n, line in enumerate(islice(lines, start, None), start + 1))
+
+    top = sum(1 for _ in takewhile(lambda line: line.startswith("#"), lines))
+    sample = [words for _, words in islice(rows(top), 20)]
+    if sample and all(is_number(word) for words in sample for word in words[:1000]):
+        return to_numbers(rows(top), path), []
+    if sample[1:] and len(sample[0]) == 2 and all(map(str.isdigit, sample[0])):
+        top, sample = top + 1, sample[1:]  # the counts of words and of dimensions
+    if sample and all(w[FEW_COLUMNS + 1 :] and all(map(is_number, w[1:1000])) for w in sample):
+        ids = [words[0] for _, words in rows(top)]
+        return to_numbers(((n, words[1:]) for n, words in rows(top)), path), ids
+    return None
 
 
 def _unpacked(cell: Cell) -> list[Cell]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, File, Form, Response, UploadFile
 
-from seesay.auditing.report import heat_png
+from seesay.auditing.cards import heat_png
 from seesay.checking import Verdict, Word
 from seesay.errors import InputError
 from seesay.web.checks import Checks, read_upload

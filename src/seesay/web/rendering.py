@@ -7,8 +7,8 @@ from typing import Any
 from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
+from seesay.auditing.cards import templates
 from seesay.auditing.decoding import Thumbnail
-from seesay.auditing.report import templates
 from seesay.photos import Photo, PhotoFile, open_photo
 
 

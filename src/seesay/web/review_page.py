@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
+from seesay.auditing.cards import Card, marked_text
 from seesay.auditing.decoding import Thumbnail
-from seesay.auditing.report import Card, marked_text
 from seesay.auditing.results import Result
 from seesay.auditing.review import Choice, Review
 from seesay.errors import InputError

@@ -92,9 +92,10 @@ def caption_in_file(name: str, content: bytes, field: str | None) -> str:
     if suffix_of(name) != ".json":
         return caption_text(text)
     try:
-        return caption_text(json.loads(text), field)
-    except (json.JSONDecodeError, RecursionError) as error:
+        record = json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError("the caption's file is not valid JSON") from error
+    return caption_text(record, field)
 
 
 def sample_key(name: str) -> str:

@@ -70,7 +70,7 @@ class CocoFile:
         field, last_id = self.text_field or "caption", 0
         for number, annotation in self._numbered("annotations"):
             place = self.source, f"annotation {number}"
-            if (name := _field(annotation, "id")).isdecimal():
+            if (name := _field(annotation, "id")).isdecimal() and len(name) < 100:
                 last_id = max(last_id, int(name))
             if place not in copy.dropped:
                 text = copy.captions.get(place)
@@ -87,13 +87,13 @@ class CocoFile:
         groups = DiskGroups()
         for number, image in self._numbered("images"):
             name = _field(image, "file_name") or _field(image, "coco_url")
-            groups.add(_field(image, "id").zfill(20), (True, number, name, None))
+            groups.add(_sortable(image, "id"), (True, number, name, None))
         for number, annotation in self._numbered("annotations"):
             try:
                 text, problem = caption_text(annotation, self.text_field or "caption"), None
             except InputError:
                 text, problem = None, "the annotation has no caption"
-            groups.add(_field(annotation, "image_id").zfill(20), (False, number, text, problem))
+            groups.add(_sortable(annotation, "image_id"), (False, number, text, problem))
         for group in groups:
             images = [(number, name) for is_image, number, name, _ in group if is_image]
             number, name = images[0] if images else (0, "")
@@ -109,6 +109,12 @@ class CocoFile:
                 for place, text, problem in captions or [(f"image {number}", None, None)]
             ]
             yield number, pairs
+
+
+def _sortable(record: Any, name: str) -> str:
+    """An id, padded so that numbers sort in order. Zeros would make a missing id equal to 0."""
+    value = _field(record, name)
+    return value and value.zfill(20)
 
 
 def _field(record: Any, name: str) -> str:

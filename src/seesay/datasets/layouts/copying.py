@@ -13,6 +13,13 @@ from seesay.photos import PHOTO_SUFFIXES
 DROPPED_LIST = "seesay-dropped.csv"
 
 
+def name_by_content(content: bytes, name: str | None) -> str:
+    """For a photo taken out of another file, where names may repeat or point anywhere."""
+    suffix = suffix_of(name or "")
+    digest = hashlib.sha256(content).hexdigest()[:24]
+    return f"images/{digest}{suffix if suffix in PHOTO_SUFFIXES else '.jpg'}"
+
+
 @dataclass
 class Copy:
     """`dropped` holds (source, place); `decoded`, the paths that proved to be photos.

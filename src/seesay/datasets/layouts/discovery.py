@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -109,6 +110,11 @@ class _Unlisted:
 
     def export(self, copy: Copy) -> None:
         for pair in filter(copy.keeps, self.pairs()):
+            if copy.new_caption(pair):
+                raise InputError(
+                    f"{pair.image} has a new caption, but no row in the metadata to hold it:"
+                    " export with --format csv or --format parquet"
+                )
             copy.add_photo(pair)
 
 
@@ -133,12 +139,17 @@ def expand(data: StrPath | Sequence[StrPath]) -> list[Path]:
     for given in [data] if isinstance(data, str | os.PathLike) else data:
         name = os.fspath(given)
         names: Iterable[str] = [name]
+        too_many = InputError(f"{name} names more than {MAX_LISTED_FILES:,} files: give the folder")
         if not Path(name).exists():
+            # braceexpand lists a whole range before it gives the first name.
+            ranges = re.findall(r"\{(-?\d{1,255})\.\.(-?\d{1,255})", name)
+            if any(abs(int(last) - int(first)) > 10 * MAX_LISTED_FILES for first, last in ranges):
+                raise too_many
             with suppress(ValueError):  # unbalanced braces
                 names = list(islice(braceexpand(name, escape=False), MAX_LISTED_FILES + 1))
         found = [Path(os.path.abspath(name)) for name in names]  # noqa: PTH100 (links stay links)
         if len(found) > MAX_LISTED_FILES:
-            raise InputError(f"{name} names more than {MAX_LISTED_FILES:,} files: give the folder")
+            raise too_many
         if not any(path.exists() for path in found):
             advice = ": seesay reads only files on this machine" if "://" in name else ""
             raise InputError(f"{name} does not exist{advice}")

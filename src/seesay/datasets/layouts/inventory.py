@@ -7,7 +7,7 @@ from pathlib import Path
 from seesay.datasets.layouts.captions import CAPTION_SUFFIXES, is_paperwork, sample_key
 from seesay.datasets.layouts.copying import DROPPED_LIST
 from seesay.datasets.layouts.locating import folded
-from seesay.datasets.layouts.pages import PAGE_SUFFIXES
+from seesay.datasets.layouts.markup import PAGE_SUFFIXES
 from seesay.datasets.layouts.pair import is_clutter, suffix_of
 from seesay.datasets.layouts.scratch import DiskGroups
 from seesay.datasets.layouts.shards import TAR_SUFFIXES

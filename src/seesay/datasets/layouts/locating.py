@@ -1,7 +1,7 @@
 """From the name that a table or page gives a photo to the file that is meant."""
 
 # os.path on plain strings, because this runs for every row and Path is several times slower.
-# ruff: noqa: PTH112, PTH118
+# ruff: noqa: PTH112, PTH118, PTH119
 
 import os
 import re
@@ -53,7 +53,11 @@ class Locator:
         found = {photo for folder in others if (photo := self._within(folder, name))}
         if len({photo.stamp for photo in found}) > 1:
             return Found(None, "several folders hold this photo: choose one with --images", False)
-        return Found(min(found)) if found else Found(None, MISSING, False)
+        if found:
+            return Found(min(found))
+        rivals = sorted(self._spellings(os.path.normpath(os.path.join(home, name)))[1])
+        doubt = f"the photo could be {' or '.join(rivals[:5])}"
+        return Found(None, doubt if rivals[1:] else MISSING, False)
 
     def _within(self, folder: str, name: str) -> PhotoRef | None:
         path = os.path.normpath(os.path.join(folder, name))
@@ -61,15 +65,19 @@ class Locator:
 
     def _respelled(self, path: str) -> str:
         """The one existing path that differs only in case, accents or a missing photo suffix."""
+        folder, matches = self._spellings(path)
+        return os.path.join(folder, matches[0] if len(matches) == 1 else os.path.basename(path))
+
+    def _spellings(self, path: str) -> tuple[str, list[str]]:
+        """The folder as it is really spelled, and the names in it that `path` could mean."""
         folder, name = os.path.split(path)
-        if not name or len(path) > 1024:
-            return path
+        if not name or path.count(os.sep) > 100:  # each missing folder is a recursion
+            return folder, []
         if not os.path.isdir(folder):
             folder = self._respelled(folder)
         if folder not in self._listed:
             self._list(folder)
-        matches = self._names.get(f"{folder}/{folded(name)}")
-        return os.path.join(folder, matches[0] if len(matches) == 1 else name)
+        return folder, self._names.get(f"{folder}/{folded(name)}")
 
     def _list(self, folder: str) -> None:
         with suppress(OSError, ValueError), os.scandir(folder) as entries:

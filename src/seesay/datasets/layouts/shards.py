@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import tarfile
 import tempfile
 import zlib
@@ -38,6 +39,11 @@ from seesay.errors import InputError
 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz")
 READ_ERRORS = (tarfile.TarError, EOFError, zlib.error, OSError)
+# tarfile believes the sizes in a header, and seeks or allocates accordingly.
+_BAD_HEADER = (
+    *(EOFError, zlib.error, gzip.BadGzipFile),
+    *(ValueError, OverflowError, MemoryError, RecursionError),
+)
 _TEXT_SUFFIXES = (*CAPTION_SUFFIXES, ".json")
 
 
@@ -173,15 +179,16 @@ def _header(member: _Member) -> tarfile.TarInfo:
     if member.name.startswith("/") or ".." in member.name.split("/"):
         raise InputError(f"the tar member {member.name} points outside its folder: use --format")
     header = tarfile.TarInfo(member.name)
-    header.size, header.mtime = member.size, member.mtime
+    header.size, header.mtime = member.size, member.mtime if math.isfinite(member.mtime) else 0
     return header
 
 
 def _members(file: IO[bytes]) -> Iterator[tarfile.TarInfo]:
     """Every header that can be read: past damage, and past the end of one tar joined to another."""
-    with suppress(tarfile.TarError, EOFError, zlib.error):
+    with suppress(tarfile.TarError, *_BAD_HEADER):
         tar = tarfile.TarFile(fileobj=file, ignore_zeros=True)
-        while member := tar.next():
+        # A negative size would send tarfile back, and round for ever.
+        while (member := tar.next()) and member.size >= 0 and tar.offset >= member.offset_data:
             tar.members.clear()  # type: ignore[attr-defined]  # else it keeps them all
             yield member
 
@@ -217,7 +224,7 @@ def _scan(file: IO[bytes], damage: list[str]) -> Iterator[_Member]:
 
 
 def _read(file: IO[bytes], start: int, size: int) -> bytes:
-    with suppress(EOFError, zlib.error, gzip.BadGzipFile):
+    with suppress(*_BAD_HEADER):
         file.seek(start)
         return file.read(size)
     return b""

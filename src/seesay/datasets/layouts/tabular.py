@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from seesay.datasets.layouts.captions import TEXT_NAMES, as_list, caption_text, with_caption
 from seesay.datasets.layouts.copying import Copy
@@ -36,8 +35,7 @@ class ColumnDoubtError(InputError):
     """A table of pairs in which several columns could be the photo or the text."""
 
 
-@dataclass
-class _Sheet:
+class _Sheet(NamedTuple):
     table: Table
     image: int
     text: int
@@ -76,7 +74,7 @@ class TableFile:
         self._sheets = [_choose_columns(table, options) for table in tables]
 
     def columns(self) -> str:
-        table, image, text = vars(self._sheets[0]).values()
+        table, image, text = self._sheets[0]
         return f"columns: {table.columns[image]!r} for photos, {table.columns[text]!r} for text"
 
     def stamps(self) -> Iterator[object]:
@@ -124,13 +122,18 @@ class TableFile:
                     text = None if row.problem else caption_text(caption)
                 except InputError as error:
                     text, problem = None, str(error)
-                problem = row.problem or problem
-                yield (
-                    row.number,
-                    Pair(
-                        self.source, place, image, text, photo, problem, is_lasting, False, others
-                    ),
+                pair = Pair(
+                    self.source,
+                    place,
+                    image,
+                    text,
+                    photo,
+                    row.problem or problem,
+                    is_lasting,
+                    others=others,
+                    is_damaged=bool(sheet.table.separator and row.problem and not any(row.cells)),
                 )
+                yield row.number, pair
 
     def _photo(self, row: Row, sheet: _Sheet, stamp: str) -> tuple[str | None, Found]:
         cell = row.cells[sheet.image]

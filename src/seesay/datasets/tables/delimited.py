@@ -2,16 +2,16 @@
 
 import csv
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from seesay.datasets.tables.cells import Row, plain_name
-from seesay.datasets.tables.text import open_text
+from seesay.datasets.tables.text import bounded_lines, open_text
 from seesay.datasets.tables.writing import unguarded
 
-MAX_CELL_CHARACTERS = 1 << 24
+MAX_CHARACTERS = 16_000_000  # of a line, and of a cell that spans lines
 # In order of preference when two fit equally: "1,5;2,5" is two numbers with decimal commas.
 _SEPARATORS = "\t;,|"
 _SAMPLE_LINES = 200
@@ -19,14 +19,14 @@ _SAMPLE_LINES = 200
 
 def records(path: Path, separator: str) -> Iterator[Row]:
     with open_text(path) as file:
-        yield from _parse(file, separator)
+        yield from _parse(bounded_lines(file, MAX_CHARACTERS), separator)
 
 
 def find_separator(path: Path, names: Collection[str]) -> str:
     """The separator that reveals the most of `names`, and then the most even table."""
     with open_text(path) as file:
-        lines = list(islice(file, _SAMPLE_LINES))
-    if lines and (hint := re.fullmatch(r'"?sep=(.)"?[\r\n]*', lines[0], re.IGNORECASE)):
+        lines = list(islice(bounded_lines(file, MAX_CHARACTERS), _SAMPLE_LINES))
+    if lines and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?[\r\n]*', lines[0], re.IGNORECASE)):
         return hint[1]
 
     def fit(separator: str) -> tuple[int, float, float]:
@@ -41,34 +41,47 @@ def find_separator(path: Path, names: Collection[str]) -> str:
 
 
 def _parse(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    unread, again = iter(lines), deque[str]()
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
+    unread, number = iter(lines), 1
     taken: list[str] = []
 
-    def feed() -> Iterator[str]:
-        while line := (again.popleft() if again else next(unread, "")):
+    def feed(again: list[str]) -> Iterator[str]:
+        for line in chain(again, unread):
             taken.append(line)
+            if len(line) > MAX_CHARACTERS:
+                raise csv.Error
             yield line
 
-    number = 1
+    again: list[str] = []
     while True:
         try:
-            for cells in csv.reader(
-                feed(), delimiter=separator, skipinitialspace=True, strict=True
-            ):
-                yield Row(number, [unguarded(cell) for cell in cells])
+            for cells in _split(feed(again), separator):
+                yield Row(number, cells)
                 number += len(taken)
                 taken.clear()
             return
         except csv.Error:
-            # Its quotes are not CSV's, so they belong to the text: `a.jpg,"Stop" says the sign`.
-            if len(taken[0]) > MAX_CELL_CHARACTERS:
-                yield Row(number, [], f"longer than {MAX_CELL_CHARACTERS:,} characters")
-            else:
-                yield Row(number, _split_literally(taken[0], separator))
-            again.extendleft(reversed(taken[1:]))
-            number += 1
+            # Only the line that ended the failed row may start a long one, or time is quadratic.
+            for line in taken[:-1] or taken:
+                yield _lone_row(number, line, separator)
+                number += 1
+            again = taken[1:][-1:]
             taken.clear()
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+        yield [unguarded(cell) for cell in cells]
+
+
+def _lone_row(number: int, line: str, separator: str) -> Row:
+    if len(line) > MAX_CHARACTERS:
+        return Row(number, [], f"longer than {MAX_CHARACTERS:,} characters")
+    try:
+        return Row(number, next(_split([line], separator)))
+    except csv.Error:
+        # Its quotes are not CSV's, so they belong to the text: `a.jpg,"Stop" says the sign`.
+        return Row(number, _split_literally(line, separator))
 
 
 def _split_literally(line: str, separator: str) -> list[str]:

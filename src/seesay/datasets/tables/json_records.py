@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 
 import ijson
 
-from seesay.datasets.tables.text import open_text
+from seesay.datasets.tables.cells import plain_name
+from seesay.datasets.tables.text import bounded_lines, open_text
 from seesay.errors import InputError
 
 MAX_DEPTH = 100
-MAX_LINE_CHARACTERS = 1 << 26
+MAX_LINE_CHARACTERS = 64_000_000
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
 
 class Record(NamedTuple):
@@ -35,8 +37,8 @@ class Shape(NamedTuple):
     key: str = ""
 
 
-def find_shape(path: Path) -> Shape:
-    """Judge by the content, since either suffix is used for both forms."""
+def find_shape(path: Path, names: Collection[str]) -> Shape:
+    """Judge by the content, since either suffix is used for both forms. `names` are columns'."""
     with open_text(path) as file:
         lines = (line.strip() for line in iter(lambda: file.readline(1 << 22), ""))
         start = list(islice(filter(None, lines), 2))
@@ -54,7 +56,10 @@ def find_shape(path: Path) -> Shape:
         raise InputError(f"{path} holds several tables ({', '.join(tables)}): save one of them")
     if tables:
         return Shape("wrapped", tables[0])
-    return Shape("columns" if set(members.values()) <= {"list", "object"} else "mapping")
+    kinds = set(members.values())
+    if kinds == {"numbers"} and not any(plain_name(key) in names for key in members):
+        return Shape("mapping")  # a vector under each id
+    return Shape("mapping" if "value" in kinds else "columns")
 
 
 def has_members(path: Path, keys: tuple[str, ...]) -> bool:
@@ -70,7 +75,7 @@ def has_members(path: Path, keys: tuple[str, ...]) -> bool:
 
 
 def _outline(path: Path) -> dict[str, str]:
-    """Each top-level member of a JSON object, as records, list, object or value."""
+    """Each top-level member of a JSON object, as records, numbers, list, object or value."""
     members: dict[str, str] = {}
     key = ""
     with _events(path) as events:
@@ -79,16 +84,19 @@ def _outline(path: Path) -> dict[str, str]:
                 key = value
                 members[key] = "value"
             elif depth == 2 and members and event in ("start_map", "start_array"):
-                members[key] = "object" if event == "start_map" else "list"
-            elif depth == 3 and event == "start_map" and members.get(key) == "list":
-                members[key] = "records"
+                members[key] = "object" if event == "start_map" else "numbers"
+            elif members.get(key) in ("numbers", "list") and not event.startswith("end_"):
+                if depth == 3 and event == "start_map":
+                    members[key] = "records"
+                elif event != "number":
+                    members[key] = "list"
     return members
 
 
 def records(path: Path, shape: Shape) -> Iterator[Record]:
     if shape.kind == "lines":
         with open_text(path, newline=None) as file:
-            for number, line in enumerate(file, 1):
+            for number, line in enumerate(bounded_lines(file, MAX_LINE_CHARACTERS), 1):
                 if line.strip() and not line.startswith(("//", "```")):
                     yield _parse_line(number, line)
         return
@@ -124,7 +132,9 @@ def _values(path: Path, shape: Shape) -> Iterator[Any]:
         yield from members(path, shape.key if shape.kind == "wrapped" else None)
     elif shape.kind == "mapping":
         for key, value in top_level(path):
-            yield {"key": key, **value} if isinstance(value, dict) else {"key": key, "value": value}
+            # Spread out only where that can be undone, and hides nothing.
+            is_record = isinstance(value, dict) and "key" not in value and list(value) != ["value"]
+            yield {"key": key, **value} if is_record else {"key": key, "value": value}
     else:
         columns = {
             name: values if isinstance(values, dict) else dict(enumerate(values))
@@ -138,9 +148,19 @@ def _parse_line(number: int, line: str) -> Record:
     if len(line) > MAX_LINE_CHARACTERS:
         return Record(number, None, f"longer than {MAX_LINE_CHARACTERS:,} characters")
     try:
-        return Record(number, json.loads(line))
+        value = json.loads(line)
     except (ValueError, RecursionError) as error:
         return Record(number, None, f"not valid JSON ({getattr(error, 'msg', 'too deep or long')})")
+    if line.count("[") + line.count("{") > MAX_DEPTH and _is_too_deep(value):
+        return Record(number, None, _TOO_DEEP)
+    return Record(number, value)
+
+
+def _is_too_deep(value: Any, room: int = MAX_DEPTH) -> bool:
+    if not isinstance(value, list | dict):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return not room or any(_is_too_deep(item, room - 1) for item in items)
 
 
 def _build(event: str, events: Iterator[tuple[int, str, Any]]) -> Any:
@@ -166,21 +186,31 @@ def _build(event: str, events: Iterator[tuple[int, str, Any]]) -> Any:
 def _events(path: Path) -> Iterator[Iterator[tuple[int, str, Any]]]:
     """Parser events with their depth. ijson's own paths cannot tell `a.jpg` from `a` > `jpg`."""
 
+    pending = 0  # characters read since the last event
+
+    def read(size: int) -> bytes:
+        # The parser scans an unfinished string again at each read, so the reads must grow with it.
+        nonlocal pending
+        size = max(size, pending // 4)
+        pending += size
+        return text.read(size).encode()
+
     def with_depth(events: Iterator[tuple[str, Any]]) -> Iterator[tuple[int, str, Any]]:
+        nonlocal pending
         depth = 0
         for event, value in events:
+            pending = 0
             if event in ("start_map", "start_array"):
                 depth += 1
                 if depth > MAX_DEPTH:
-                    raise InputError(f"{path} is nested more than {MAX_DEPTH} levels deep")
+                    raise InputError(f"{path} is {_TOO_DEEP}")
             yield depth, event, value
             if event in ("end_map", "end_array"):
                 depth -= 1
 
     with open_text(path) as text:
-        as_utf8 = SimpleNamespace(read=lambda size: text.read(size).encode())
         try:
-            yield with_depth(ijson.basic_parse(as_utf8))
+            yield with_depth(ijson.basic_parse(SimpleNamespace(read=read)))
         except ijson.JSONError as error:
             cause = " ".join(str(error).split()).removesuffix("(right here) ------^")
             raise InputError(f"{path} is not valid JSON: {cause.strip()}") from error

@@ -11,19 +11,29 @@ _BATCH_BYTES = 8 << 20
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Any]:
+def reading(path: Path) -> Iterator[None]:
+    """Damage shows when the file is opened or read, or only when a cell becomes Python's."""
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
     try:
-        with (
-            path.open("rb") as raw,
-            pq.ParquetFile(raw, buffer_size=1 << 20, pre_buffer=False) as file,
-        ):
-            yield file
-    except (pa.ArrowException, OSError) as error:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"{path} cannot be read as Parquet: {cause}") from error
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    import pyarrow.parquet as pq
+
+    with (
+        reading(path),
+        path.open("rb") as raw,
+        pq.ParquetFile(
+            raw, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
+        ) as file,
+    ):
+        yield file
 
 
 def batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[Any]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -146,4 +147,8 @@ def _rewrite_parquet(table: Table, edits: Edits, target: Path) -> None:
                     for row, value in zip(changes, batch.column(column).to_pylist(), strict=True)
                 ]
                 batch = batch.set_column(column, field, pa.array(values, field.type))
-            writer.write_batch(batch.filter(pa.array([row is not None for row in changes])))
+            # Slices, because Arrow cannot filter every type.
+            gone = [-1, *(index for index, row in enumerate(changes) if row is None), len(batch)]
+            kept = [batch[start + 1 : end] for start, end in pairwise(gone) if end > start + 1]
+            if kept:
+                writer.write_table(pa.Table.from_batches(kept))

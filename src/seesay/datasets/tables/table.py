@@ -1,6 +1,5 @@
 """A table in any format: its columns, and its rows as a stream."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from seesay.datasets.tables import delimited, json_records, parquet, workbook
-from seesay.datasets.tables.cells import Row, cell_text, is_number, plain_name
+from seesay.datasets.tables.cells import Row, cell_text, plain_name
+from seesay.datasets.tables.header import find_top
 from seesay.errors import InputError
 from seesay.files import StrPath
 
@@ -35,6 +35,7 @@ class Table:
     sheet: str | None = None
     separator: str | None = None
     shape: json_records.Shape | None = None
+    is_parquet: bool = False
     top: int = 0  # the number of the first row, in a format that can have a title above it
     positions: Sequence[Any] = ()  # each column's index or key in the file's own records
 
@@ -138,15 +139,17 @@ def _parquet_table(path: Path) -> Table:
     def read() -> Iterator[Row]:
         number = 0
         for batch in parquet.batches(path):
-            for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+            with parquet.reading(path):
+                listed = [column.to_pylist() for column in batch.columns]
+            for values in zip(*listed, strict=True):
                 number += 1
                 yield Row(number, [cell_text(value) for value in values])
 
-    return Table(path, columns, True, read)
+    return Table(path, columns, True, read, is_parquet=True)
 
 
 def _json_table(path: Path, known: Collection[str], header: bool | None) -> Table:
-    shape = json_records.find_shape(path)
+    shape = json_records.find_shape(path, known)
     read_records = partial(json_records.records, path, shape)
     sample = list(islice(read_records(), 5 * _SAMPLE_ROWS))
     keys = list(dict.fromkeys(k for r in sample if isinstance(r.value, dict) for k in r.value))
@@ -192,7 +195,7 @@ def _grid_table(
     sample = list(islice(filled_rows(), _SAMPLE_ROWS))
     if not sample:
         return Table(path, [], False, lambda: iter(()))
-    top, has_header = _find_top(sample, known, header)
+    top, has_header = find_top(sample, known, header)
     first, sample = sample[top], sample[top:]
     width = len(first.cells) if strict_width else max(len(row.cells) for row in sample)
     used = [i for i in range(width) if any(any(row.cells[i : i + 1]) for row in sample)]
@@ -209,44 +212,3 @@ def _grid_table(
             yield Row(number, [cells[index] for index in used], problem)
 
     return Table(path, columns, has_header, read, top=first.number, positions=used)
-
-
-def _find_top(sample: list[Row], known: Collection[str], header: bool | None) -> tuple[int, bool]:
-    """Which row of the sample starts the table, and whether it is a header."""
-    filled = [sum(map(bool, row.cells)) for row in sample]
-    width = max(Counter(filled).items(), key=lambda item: (item[1], item[0]))[0]
-
-    def is_title(index: int) -> bool:
-        number, cells, _ = sample[index]
-        if cells and str(cells[0]).lower().startswith(("# ", "sep=", "```")):
-            return True
-        if width == 1 or filled[index] > 1:
-            return False
-        set_apart = sample[index + 1].number > number + 1 or len(cells) == 1
-        return set_apart or (header is True and bool(cells and cells[0]))
-
-    top = next((index for index in range(len(sample) - 1) if not is_title(index)), len(sample) - 1)
-    if header is False:
-        return top, False
-    named = [
-        sum(plain_name(str(cell)) in known for cell in row.cells) for row in sample[: top + 20]
-    ]
-    # One name further down may be a mere value; two together are the header.
-    best = named.index(max(named))
-    if named[best] > 1 or (named[best] == 1 and top <= best <= top + 1 and filled[best] > 1):
-        return best, True
-    return top, bool(header or named[top] or _looks_like_header(sample[top:]))
-
-
-def _looks_like_header(rows: list[Row]) -> bool:
-    first = [str(cell) for cell in rows[0].cells]
-    counted = [cell for cell in first if cell]
-    if len(counted) > 2 and counted == [str(n) for n in range(len(counted))]:
-        return True
-    return any(
-        cell.lower() not in ("", "nan", "inf", "-inf")
-        and not is_number(cell)
-        and (below := [str(c) for row in rows[1:] for c in row.cells[index : index + 1] if c])
-        and all(map(is_number, below))
-        for index, cell in enumerate(first)
-    )

@@ -36,6 +36,14 @@ def read_text(path: StrPath) -> str:
         return file.read()
 
 
+def bounded_lines(file: TextIO, limit: int) -> Iterator[str]:
+    """A line longer than `limit` is cut just past it, so that it never fills the memory."""
+    while line := file.readline(limit + 1):
+        yield line
+        while len(line) > limit and not line.endswith(("\n", "\r")):
+            line = file.readline(limit + 1)
+
+
 @contextmanager
 def open_text(path: StrPath, *, newline: str | None = "") -> Iterator[TextIO]:
     """A text file to stream. Line ends are kept, as the csv module needs."""
@@ -47,5 +55,5 @@ def open_text(path: StrPath, *, newline: str | None = "") -> Iterator[TextIO]:
     try:
         with path.open(encoding=_encoding(sample), newline=newline) as text:
             yield text
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise _not_text(path) from error

@@ -1,0 +1,47 @@
+"""Where a table starts among bare rows of cells, and whether that row is a header."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from seesay.datasets.tables.cells import Row, is_number, plain_name
+
+
+def find_top(sample: list[Row], known: Collection[str], header: bool | None) -> tuple[int, bool]:
+    """Which row of the sample starts the table, and whether it is a header."""
+    filled = [sum(map(bool, row.cells)) for row in sample]
+    width = max(Counter(filled).items(), key=lambda item: (item[1], item[0]))[0]
+
+    def is_title(index: int) -> bool:
+        number, cells, _ = sample[index]
+        if cells and str(cells[0]).lower().startswith(("# ", "sep=", "```")):
+            return True
+        if width == 1 or filled[index] > 1:
+            return False
+        set_apart = sample[index + 1].number > number + 1 or len(cells) == 1
+        return set_apart or (header is True and bool(cells and cells[0]))
+
+    top = next((index for index in range(len(sample) - 1) if not is_title(index)), len(sample) - 1)
+    if header is False:
+        return top, False
+    named = [
+        sum(plain_name(str(cell)) in known for cell in row.cells) for row in sample[: top + 20]
+    ]
+    # One name further down may be a mere value; two together are the header.
+    best = named.index(max(named))
+    if named[best] > 1 or (named[best] == 1 and top <= best <= top + 1 and filled[best] > 1):
+        return best, True
+    return top, bool(header or named[top] or _looks_like_header(sample[top:]))
+
+
+def _looks_like_header(rows: list[Row]) -> bool:
+    first = [str(cell) for cell in rows[0].cells]
+    counted = [cell for cell in first if cell]
+    if len(counted) > 2 and counted == [str(n) for n in range(len(counted))]:
+        return True
+    return any(
+        cell.lower() not in ("", "nan", "inf", "-inf")
+        and not is_number(cell)
+        and (below := [str(c) for row in rows[1:] for c in row.cells[index : index + 1] if c])
+        and all(map(is_number, below))
+        for index, cell in enumerate(first)
+    )
