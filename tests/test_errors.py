@@ -56,6 +56,7 @@ def test_a_command_names_its_extra_before_any_work(
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, missing, None)
+    monkeypatch.delitem(sys.modules, "seesay.web", raising=False)
     with pytest.raises(SeesayError, match=rf"pip install .*\[{extra}\]"):
         CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
     assert not list(tmp_path.iterdir())

@@ -179,6 +179,15 @@ def test_the_demo_and_matching_photos_need_no_network(checker, samples):
     assert "chelsea.png,1," in run("seesay match photos captions.txt --top 1 --verify").stdout
 
 
+def test_another_cached_encoder_needs_no_network(samples):
+    pytest.importorskip("timm", reason="needs the encoders extra")
+    from huggingface_hub import hf_hub_download
+
+    hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
+    copy_photos(samples, "photos", "chelsea.png", "coffee.png", "rocket.jpg")
+    assert run("seesay suggest photos -n 1 --photo-encoder resnet18.a1_in1k").stdout
+
+
 def test_serving_needs_no_network(checker, samples, monkeypatch):
     httpx = pytest.importorskip("httpx2", reason="needs the dev extra")
     monkeypatch.delenv("SEESAY_TOKEN", raising=False)

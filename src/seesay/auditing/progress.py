@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from typing import TypeVar
 
-from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
+
+from seesay.console import notes
 
 Item = TypeVar("Item")
 _LOG_SECONDS = 10.0
@@ -22,7 +23,6 @@ def describe(done: int, total: int | None, seconds: float) -> str:
 
 class Tracker:
     def __init__(self, *, is_shown: bool) -> None:
-        self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._is_shown = is_shown
 
     def __call__(
@@ -35,10 +35,10 @@ class Tracker:
         if not self._is_shown or total == 0:
             yield from items
             return
-        is_live = self._console.is_terminal
+        is_live = notes.is_terminal
         interval = 0.2 if is_live else _LOG_SECONDS
         columns = TextColumn(what), BarColumn(24), TextColumn("{task.description}")
-        bar = Progress(*columns, console=self._console, transient=True, auto_refresh=False)
+        bar = Progress(*columns, console=notes, transient=True, auto_refresh=False)
         task = bar.add_task("starting", total=total)
         started = time.monotonic()
         done, due = 0, started + min(interval, 2)
@@ -52,8 +52,8 @@ class Tracker:
                     due, state = now + interval, describe(done, total, now - started)
                     bar.update(task, completed=done, description=state, refresh=is_live)
                     if not is_live:
-                        self._console.print(f"{what}: {state}")
+                        notes.print(f"{what}: {state}")
         finally:
             if is_live:
                 bar.stop()
-        self._console.print(f"{what}: {describe(done, total, time.monotonic() - started)}")
+        notes.print(f"{what}: {describe(done, total, time.monotonic() - started)}")

@@ -1,19 +1,27 @@
 """Other people's encoders: any timm model for photos, any sentence-transformers model for text."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+from unittest.mock import patch
 
 import numpy as np
 import torch
+from huggingface_hub import constants as hub_constants
 from PIL import Image
 
 from seesay.errors import InputError, ModelError
 
+Model = TypeVar("Model")
 
-@contextmanager
-def loading(name: str) -> Iterator[None]:
+
+def load_pretrained(name: str, load: Callable[[], Model]) -> Model:
+    """From the cache if it is there. The libraries would ask the hub first, offline for minutes."""
+    with suppress(Exception), patch.object(hub_constants, "HF_HUB_OFFLINE", True):
+        return load()
     try:
-        yield
+        return load()
     except Exception as error:  # Each library, its transport and the disk raise their own.
         cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
         raise ModelError(f"cannot load {name}: {cause}") from error
@@ -35,9 +43,9 @@ class TimmEncoder:
 
         name, _, layer = spec.partition("@")
         self._device = _device(device)
-        with loading(name):
-            hub_name = f"hf-hub:{name}" if "/" in name and ":" not in name else name
-            model = timm.create_model(hub_name, pretrained=True, num_classes=0)
+        hub_name = f"hf-hub:{name}" if "/" in name and ":" not in name else name
+        load = partial(timm.create_model, hub_name, pretrained=True, num_classes=0)
+        model = load_pretrained(name, load)
         if layer not in dict(model.named_modules()):
             layers = ", ".join(child for child, _ in model.named_children())
             raise InputError(f"{name} has no layer {layer!r}; its outermost layers are {layers}")
@@ -61,8 +69,8 @@ class SentenceEncoder:
         from sentence_transformers import SentenceTransformer
 
         found = str(_device(device))
-        with loading(name):
-            self._model = SentenceTransformer(name, device=found, trust_remote_code=False)
+        load = partial(SentenceTransformer, name, device=found, trust_remote_code=False)
+        self._model = load_pretrained(name, load)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         return np.asarray(self._model.encode(list(texts), show_progress_bar=False), np.float32)

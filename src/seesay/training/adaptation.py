@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch import Tensor
+
+from seesay.errors import InputError, needs_extra
+
+with needs_extra("train", "Training"):
+    from torch import Tensor
 
 from seesay.checking.claims import split_claims
 from seesay.checking.head import Head, find_model, is_paper_model
 from seesay.datasets.labelled import LabelledPair, digest
 from seesay.encoders.backbone import Backbone
-from seesay.errors import InputError
 from seesay.files import StrPath
 from seesay.networks.head import HeadNetwork
 from seesay.training.corpus import Corpus, is_content

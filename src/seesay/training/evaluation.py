@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from rich.console import Console
-from rich.progress import track
 
 from seesay.checking import LABELS, Checker, Verdict
 from seesay.checking.claims import readable_text
+from seesay.console import progress
 from seesay.datasets.labelled import LabelledPair
 from seesay.errors import InputError
 
@@ -41,15 +40,7 @@ def evaluate(checker: Checker, pairs: Sequence[LabelledPair]) -> Evaluation:
     place = {photo: index for index, photo in enumerate(swapped)}
     pairs = sorted(pairs, key=lambda pair: place[pair.photo])
     questions = [(photo, p.text) for p in pairs for photo in (p.photo, blank, swapped[p.photo])]
-    console = Console(stderr=True)
-    verdicts = track(
-        checker.check_many(questions),
-        "Checking",
-        total=len(questions),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
+    verdicts = progress(checker.check_many(questions), "Checking", len(questions))
     return score(pairs, probabilities_of(verdicts).reshape(len(pairs), 3, len(LABELS)))
 
 

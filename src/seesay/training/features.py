@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 
+from seesay.console import progress
 from seesay.encoders.backbone import Backbone, batches
 from seesay.encoders.siglip import REVISION, WIDTH, content_key
 from seesay.photos import PhotoFile
@@ -48,8 +47,7 @@ class FeatureCache:
         known = {key for (key,) in self._store.execute(f"SELECT key FROM {table}")}
         new = [key for key in dict.fromkeys(keys) if key not in known]
         work = list(batches(new, 4 * self._backbone.window))
-        description = f"Encoding {len(new):,} {table}"
-        return track(work, description, console=Console(stderr=True), disable=not work)
+        return progress(work, f"Encoding {len(new):,} {table}") if work else []
 
     def _put(self, table: str, keys: list[str], values: Iterable[np.ndarray]) -> None:
         rows = [(k, v.astype(np.float16).tobytes()) for k, v in zip(keys, values, strict=True)]

@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 import numpy as np
-import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save, save_file
-from torch import Tensor, nn
 
-from seesay.errors import InputError, ModelError
+from seesay.errors import InputError, ModelError, needs_extra
+
+with needs_extra("train", "Training"):
+    import torch
+    from safetensors.torch import save, save_file
+    from torch import Tensor, nn
+
 from seesay.files import replacing
 
 if TYPE_CHECKING:

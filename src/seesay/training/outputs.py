@@ -3,8 +3,7 @@
 import shutil
 from pathlib import Path
 
-from rich.console import Console
-
+from seesay.console import notes
 from seesay.errors import InputError
 from seesay.training.loop import Epoch
 
@@ -29,7 +28,7 @@ def discard_features(folder: Path) -> None:
 
 
 def say(text: str) -> None:
-    Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True).print(text)
+    notes.print(text)
 
 
 def say_epoch(epoch: Epoch) -> None:

@@ -9,7 +9,7 @@ import typer
 from seesay.cli.commands.match import Column, IdColumn, PhotoEncoder, TextEncoder
 from seesay.cli.console import DeviceOption, ExactOption, ModelOption, tell
 from seesay.console import notes
-from seesay.errors import InputError, needs_extra
+from seesay.errors import InputError
 
 app = typer.Typer()
 
@@ -62,11 +62,10 @@ def serve(
 
     Example: seesay serve --match photos/ captions.csv --out pairs.csv
     """
-    with needs_extra("web", "seesay serve"):
-        import python_multipart  # noqa: F401 (FastAPI would ask for it only later, with a traceback)
+    from seesay.web import Access, create_app  # first, to name a missing extra at once
+    from seesay.web.server import address_of, listen, server_for
 
-        from seesay.web import Access, create_app
-        from seesay.web.server import address_of, listen, server_for
+    # isort: split
     from seesay.auditing.folder import Record
     from seesay.auditing.review import Review
     from seesay.checking import Checker

@@ -14,7 +14,7 @@ from torchvision.models import get_model, get_model_weights, list_models
 from torchvision.ops import box_convert, roi_align
 from torchvision.transforms.functional import normalize
 
-from seesay.networks.pretrained import loading
+from seesay.networks.pretrained import load_pretrained
 from seesay.photos import Photo, PhotoFile, open_photo
 
 GRID = 6
@@ -122,24 +122,24 @@ class DetrExtractor(RoiExtractor):
 
 def load_extractor(kind: str, name: str, device: torch.device) -> Extractor:
     """A timm ResNet for "grid"; for "roi", torchvision's Faster R-CNN or a DETR on the hub."""
-    extractor: Extractor
-    with loading(name):
-        if kind == "grid":
-            resnet = timm.create_model(name, pretrained=True, num_classes=0, global_pool="")
-            if not isinstance(resnet, timm.models.ResNet):
-                raise TypeError("it is not a ResNet")
-            extractor = GridExtractor(resnet)
-        elif name in list_models(include="fasterrcnn_resnet*"):
-            weights = get_model_weights(name).DEFAULT
-            # torchvision would run any code in the file, so first make sure that it is all tensors.
-            weights.get_state_dict(check_hash=True, weights_only=True)
-            extractor = FasterRcnnExtractor(get_model(name, weights=weights))
-        else:
-            from transformers import DetrForObjectDetection
-
-            detector = DetrForObjectDetection.from_pretrained(name, use_safetensors=True)
-            extractor = DetrExtractor(detector)
+    extractor = load_pretrained(name, lambda: _build_extractor(kind, name))
     return extractor.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+
+
+def _build_extractor(kind: str, name: str) -> Extractor:
+    if kind == "grid":
+        resnet = timm.create_model(name, pretrained=True, num_classes=0, global_pool="")
+        if not isinstance(resnet, timm.models.ResNet):
+            raise TypeError("it is not a ResNet")
+        return GridExtractor(resnet)
+    if name in list_models(include="fasterrcnn_resnet*"):
+        weights = get_model_weights(name).DEFAULT
+        # torchvision would run any code in the file, so first make sure that it is all tensors.
+        weights.get_state_dict(check_hash=True, weights_only=True)
+        return FasterRcnnExtractor(get_model(name, weights=weights))
+    from transformers import DetrForObjectDetection
+
+    return DetrExtractor(DetrForObjectDetection.from_pretrained(name, use_safetensors=True))
 
 
 @contextmanager
