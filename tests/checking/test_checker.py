@@ -46,12 +46,9 @@ def test_the_wrong_word_is_named_by_its_place_in_the_users_string(checker, coffe
     assert sum(verdict.probabilities.values()) == pytest.approx(1)
 
 
-MISTAKEN = pytest.mark.xfail(reason="the default head takes this close-up of a cat for a dog too")
-
-
 @pytest.mark.parametrize(
     ("noun", "is_there"),
-    [("cat", True), ("car", False), ("horse", False), pytest.param("dog", False, marks=MISTAKEN)],
+    [("cat", True), ("car", False), ("horse", False), ("dog", False)],
 )
 def test_negation(checker, cat, noun, is_there):
     assert (checker.check(cat, f"There is a {noun}.").label == "supported") == is_there

@@ -37,7 +37,7 @@ def graphs(tmp_path, monkeypatch):
 
 def assert_the_cache_works(graphs):
     session = cached_session("graph", lambda: saturation_graph().SerializeToString())
-    assert (session.run(None, {"input": np.ones((16, 64), np.uint8)})[0] == 64 * 127).all()
+    assert (session.run(None, {"levels": np.ones((16, 64), np.uint8)})[0] == 64 * 127).all()
     assert [file.name for file in graphs.glob("*.onnx")] == ["graph.onnx"]
 
 

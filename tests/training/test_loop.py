@@ -1,7 +1,9 @@
+import atexit
 import os
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from seesay.errors import InputError, ModelError  # noqa: E402
 from seesay.training.loop import Recipe, seed_everything, train  # noqa: E402
+from seesay.training.processes import find_accelerator  # noqa: E402
 
 POINTS = torch.from_numpy(np.random.default_rng(0).normal(size=(96, 4))).float()
 SIDES = (POINTS[:, 0] > POINTS[:, 1]).long()
@@ -124,12 +127,17 @@ def test_two_processes_reach_what_one_does_with_batches_twice_the_size(tmp_path)
     _, alone = run(dropout=0, parts=3)
     for rank in "01":
         np.testing.assert_allclose(np.load(tmp_path / f"{rank}.npy"), alone, atol=1e-4)
+        # A thread of the group that is alive at the exit aborts the process, but only now and then.
+        assert "gloo" not in (tmp_path / f"{rank}.threads").read_text()
 
 
 if __name__ == "__main__":  # One of those two processes. They meet through a file, not a port.
-    from accelerate import Accelerator
+    folder, rank = Path(sys.argv[1]), int(os.environ["RANK"])
 
-    folder, rank = sys.argv[1], int(os.environ["RANK"])
+    @atexit.register
+    def list_threads():
+        names = [file.read_text() for file in Path("/proc/self/task").glob("*/comm")]
+        (folder / f"{rank}.threads").write_text("".join(names))
+
     torch.distributed.init_process_group("gloo", f"file://{folder}/meet", rank=rank, world_size=2)
-    np.save(f"{folder}/{rank}.npy", run(dropout=0, accelerator=Accelerator(cpu=True))[1])
-    torch.distributed.destroy_process_group()
+    np.save(folder / f"{rank}.npy", run(dropout=0, accelerator=find_accelerator("cpu"))[1])

@@ -1,6 +1,7 @@
 """Checking with one of the AlignVE paper's models, which run in PyTorch on their own features."""
 
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +12,19 @@ from PIL import Image
 from seesay.checking.claims import ClaimText, readable_text, split_claims
 from seesay.checking.combining import make_verdict
 from seesay.checking.head import Reading
+from seesay.checking.pipeline import AnyPhoto, Pair
 from seesay.checking.verdict import Verdict
 from seesay.encoders.backbone import EncodedPhoto
 from seesay.encoders.siglip import PreparedPhoto, content_key
-from seesay.errors import ModelError
+from seesay.errors import InputError, ModelError
 from seesay.networks.alignve.model import digest_of, load_model
 from seesay.networks.alignve.names import design_of
 from seesay.networks.alignve.network import Inputs
 from seesay.networks.alignve.ragged import Ragged
 from seesay.networks.alignve.regions import GRID, Regions, load_extractor, load_pixels
 from seesay.networks.alignve.words import tokenise
-from seesay.networks.towers import find_device
-from seesay.photos import Photo, PhotoFile, capture
+from seesay.networks.devices import find_device
+from seesay.photos import PhotoFile, capture
 
 _REMEMBERED_PHOTOS = 256  # 150 kB each
 _CANVAS = 4 * GRID  # cells along a side of the map on which boxes are painted
@@ -43,8 +45,15 @@ class PaperChecker:
         self._photos: LRUCache[str, _Seen] = LRUCache(_REMEMBERED_PHOTOS)
         self._turn = threading.Lock()
 
+    def judge(self, pairs: Iterator[Pair | InputError]) -> Iterator[Verdict | InputError]:
+        for pair in pairs:
+            try:
+                yield pair if isinstance(pair, InputError) else self._check(*pair)
+            except InputError as error:
+                yield error
+
     @torch.no_grad()
-    def check(self, photo: Photo | PhotoFile | PreparedPhoto, text: str) -> Verdict:
+    def _check(self, photo: AnyPhoto, text: str) -> Verdict:
         if isinstance(photo, PreparedPhoto):
             raise ModelError(
                 "a model of the AlignVE paper cannot audit, which needs SigLIP2's photos and"

@@ -1,5 +1,7 @@
 """The `seesay` command. Each module in `commands` adds its own `app`."""
 
+import atexit
+import gc
 import sys
 import warnings
 from typing import Annotated
@@ -40,6 +42,7 @@ def overview(
 def main() -> None:
     # Pillow warns of oversized photos, which get an error of their own, and of harmless metadata.
     warnings.filterwarnings("ignore", module=r"PIL\.")
+    atexit.register(gc.freeze)  # The last collection, over all that was imported, is slow.
     try:
         app(prog_name="seesay")
     except (SeesayError, OSError) as error:

@@ -45,10 +45,10 @@ def read_arrays(path: Path, name: str | None, id_name: str | None) -> tuple[np.n
 
 
 def _load(path: Path) -> dict[str, Any]:
-    from scipy.io import matlab
-
     try:
         if path.suffix.lower() == ".mat":
+            from scipy.io import matlab
+
             return {k: v for k, v in matlab.loadmat(path).items() if not k.startswith("__")}
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
         if isinstance(loaded, np.ndarray):

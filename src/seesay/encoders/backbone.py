@@ -75,7 +75,16 @@ class Backbone:
     def start_texts(self, normalised: Sequence[str]) -> Iterator[np.ndarray]:
         """Like `start_photos`, for normalised texts. Only the first 63 tokens of each are read."""
         share = max(1, len(normalised) // self.threads)
-        return self._start(self._encode_texts, normalised, min(share, self.towers.text_batch))
+        ids = self.tokenizer.encode(normalised)
+        order = np.count_nonzero(ids, axis=1).argsort()  # Texts of like length can share a pass.
+        size = min(share, self.towers.text_batch)
+        started = self._start(lambda rows: self.towers.encode_texts(ids[rows]), order, size)
+
+        def in_given_order() -> Iterator[np.ndarray]:
+            vectors = list(started)
+            yield from (vectors[place] for place in order.argsort())
+
+        return in_given_order()
 
     def encode_photos(self, photos: Iterable[Photo | PreparedPhoto]) -> Iterator[EncodedPhoto]:
         for window in batches(photos, self.window):
@@ -104,9 +113,6 @@ class Backbone:
             for rows, photo in zip(encoded, photos, strict=True)
         ]
 
-    def _encode_texts(self, texts: list[str]) -> np.ndarray:
-        return self.towers.encode_texts(self.tokenizer.encode(texts))
-
 
 def _load_towers(device: str, exact: bool) -> Towers:
     if device == "cpu":
@@ -116,7 +122,8 @@ def _load_towers(device: str, exact: bool) -> Towers:
     if device.partition(":")[0] not in ("cuda", "mps"):
         raise InputError(f"unknown device {device!r}: choose cpu, cuda, cuda:N or mps")
     with needs_extra("torch", f"The {device} device"):
-        from seesay.networks.towers import TorchTowers, find_device
+        from seesay.networks.devices import find_device
+        from seesay.networks.towers import TorchTowers
     found = find_device(device)
     fetch("config.json")
     return TorchTowers(fetch("model.safetensors").parent, found, exact=exact)

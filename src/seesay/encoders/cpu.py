@@ -8,10 +8,11 @@ from onnxruntime import InferenceSession
 from safetensors import safe_open
 
 from seesay.encoders.runtime import cached_session
-from seesay.encoders.siglip import REVISION, fetch
+from seesay.encoders.shortcuts import choose, digest, load_shortcuts
+from seesay.encoders.siglip import REVISION, WIDTH, fetch
 
-# Raise this with any change to what the graphs compute: it names the cached files.
-_GRAPH_VERSION = 1
+# Raise this with any change to what the graphs compute: it names cached graphs and features.
+_GRAPH_VERSION = 2
 
 
 @cache
@@ -27,7 +28,7 @@ def safe_weight_bits() -> int:
         return saturation_graph().SerializeToString()
 
     probe = cached_session(f"saturation-v{_GRAPH_VERSION}", compile_graph)
-    [product] = probe.run(None, {"input": np.full((16, 64), 255, np.uint8)})
+    [product] = probe.run(None, {"levels": np.full((16, 64), 255, np.uint8)})
     return 8 if (product == 64 * 255 * 127).all() else 7
 
 
@@ -35,25 +36,38 @@ class CpuTowers:
     """Each tower is loaded on first use. Calls are single-threaded and may run side by side."""
 
     photo_batch = 1
-    text_batch = 4  # Enough rows to pay for reading the weights from memory.
+    text_batch = 8  # Enough rows to pay for reading the weights from memory.
 
     def __init__(self, *, exact: bool) -> None:
         self._weight_bits = None if exact else safe_weight_bits()
-        self.name = "cpu-fp32" if exact else f"cpu-int{self._weight_bits}"
+        precision = "fp32" if exact else f"int{self._weight_bits}"
+        self.name = f"cpu-{precision}-v{_GRAPH_VERSION}-{digest()}"
         self._checkpoint = fetch("model.safetensors")
         self._weights = safe_open(self._checkpoint, "numpy")
+        self._shortcuts = load_shortcuts()
         self._sessions: dict[str, InferenceSession] = {}
         self._loading = {"photo": threading.Lock(), "text": threading.Lock()}
 
     def encode_photos(self, pixels: np.ndarray) -> np.ndarray:
         session = self._session("photo")
-        return np.stack([session.run(None, {"input": photo})[0] for photo in pixels])
+        return np.stack([session.run(None, {"pixels": photo})[0] for photo in pixels])
 
     def encode_texts(self, ids: np.ndarray) -> np.ndarray:
         table = self._weights.get_slice("text_model.embeddings.token_embedding.weight")
         distinct, places = np.unique(ids, return_inverse=True)
         rows = np.concatenate([table[token : token + 1] for token in distinct.tolist()])
-        return self._session("text").run(None, {"input": rows[places]})[0]
+        chosen = choose(ids) if self._weight_bits else np.full(len(ids), -1)
+        vectors = np.empty((len(ids), WIDTH), np.float32)
+        for index in np.unique(chosen):
+            shortcut = self._shortcuts[index]
+            inputs = {
+                "tokens": rows[places[chosen == index]],
+                "shortcut": np.array(index, np.int64),
+                "positions": shortcut.positions,
+                "blends": shortcut.blends,
+            }
+            [vectors[chosen == index]] = self._session("text").run(None, inputs)
+        return vectors
 
     def _session(self, tower: str) -> InferenceSession:
         def compile_graph() -> bytes:
@@ -64,6 +78,6 @@ class CpuTowers:
 
         with self._loading[tower]:
             if tower not in self._sessions:
-                name = f"{REVISION[:8]}-{tower}-{self.name}-v{_GRAPH_VERSION}"
+                name = f"{REVISION[:8]}-{tower}-{self.name}"
                 self._sessions[tower] = cached_session(name, compile_graph)
         return self._sessions[tower]

@@ -11,6 +11,7 @@ Layer = tuple[np.ndarray, np.ndarray]  # weight (outputs x inputs) and bias
 _BLOCK = 64
 _SIGNS = np.random.RandomState(0).choice([-1, 1], (_BLOCK, 1))  # RandomState's stream is frozen.
 _ROTATION = (_SIGNS * hadamard(_BLOCK) / np.sqrt(_BLOCK)).astype(np.float32)
+_ONE, _MIDDLE = np.float32(1), np.uint8(128)
 _CONTRIBUTED = {"MatMulIntegerToFloat", "MultiHeadAttention"}
 
 
@@ -23,23 +24,26 @@ class GraphBuilder:
         empty = helper.make_graph([], "tower", [], [])
         self._model = helper.make_model(empty, opset_imports=opsets, ir_version=10)
         self._graph = self._model.graph
+        self._levels: dict[str, tuple[str, str]] = {}
 
-    def input(self, element_type: int, shape: list[int | str]) -> str:
-        self._graph.input.append(helper.make_tensor_value_info("input", element_type, shape))
-        return "input"
+    def input(self, name: str, element_type: int, shape: list[int | str]) -> str:
+        self._graph.input.append(helper.make_tensor_value_info(name, element_type, shape))
+        return name
 
     def finish(self, output: str, element_type: int) -> ModelProto:
         self._graph.output.append(helper.make_tensor_value_info(output, element_type, None))
         return self._model
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """Add a node. A string names an earlier value; any other input becomes a constant."""
+        """Add a node. A string names an earlier value; any other input becomes a constant.
+
+        Its last output is returned, which for TopK is the indexes.
+        """
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         output = f"{kind}_{len(self._graph.node)}"
         domain = "com.microsoft" if kind in _CONTRIBUTED else ""
-        self._graph.node.append(
-            helper.make_node(kind, names, [output], domain=domain, **attributes)
-        )
+        outputs = [f"{output}_values", output] if kind == "TopK" else [output]
+        self._graph.node.append(helper.make_node(kind, names, outputs, domain=domain, **attributes))
         return output
 
     def linear(self, rows: str, *layers: Layer) -> list[str]:
@@ -51,21 +55,25 @@ class GraphBuilder:
         """
         if self._weight_bits is None:
             return [self.op("Gemm", rows, weight, bias, transB=1) for weight, bias in layers]
-        width = layers[0][0].shape[1]
-        blocks = self.op("MatMul", self.op("Reshape", rows, [-1, _BLOCK]), _ROTATION)
-        rotated = self.op("Reshape", blocks, [-1, width])
-        peak = self.op("ReduceMax", self.op("Abs", rotated), [1])  # rows x 1
-        step = self.op("Mul", self.op("Max", peak, np.float32(1e-12)), np.float32(1 / 127))
-        one, middle = np.float32(1), np.uint8(128)
-        levels = self.op("QuantizeLinear", self.op("Div", rotated, step), one, middle)
+        if rows not in self._levels:
+            self._levels[rows] = self._to_levels(rows, width=layers[0][0].shape[1])
+        levels, step = self._levels[rows]
         outputs = []
         for weight, bias in layers:
             weight_levels, weight_steps = _quantise(weight, self._weight_bits)
             product = self.op(
-                "MatMulIntegerToFloat", levels, weight_levels, one, weight_steps, middle
+                "MatMulIntegerToFloat", levels, weight_levels, _ONE, weight_steps, _MIDDLE
             )
             outputs.append(self.op("Add", self.op("Mul", product, step), bias))
         return outputs
+
+    def _to_levels(self, rows: str, width: int) -> tuple[str, str]:
+        """The rotated rows as bytes, and the step of each row."""
+        blocks = self.op("MatMul", self.op("Reshape", rows, [-1, _BLOCK]), _ROTATION)
+        rotated = self.op("Reshape", blocks, [-1, width])
+        peak = self.op("ReduceMax", self.op("Abs", rotated), [1])  # rows x 1
+        step = self.op("Mul", self.op("Max", peak, np.float32(1e-12)), np.float32(1 / 127))
+        return self.op("QuantizeLinear", self.op("Div", rotated, step), _ONE, _MIDDLE), step
 
     def _constant(self, value: Any) -> str:
         name = f"constant_{len(self._graph.initializer)}"

@@ -11,6 +11,11 @@ from seesay.files import replacing
 SHIPPED = Path(__file__).with_name("lexicon.safetensors")
 
 
+def in_a_scene(word: str) -> str:
+    """The text whose vector stands for a word. Alone, a word also means its letters on a sign."""
+    return f"there is {word} in the scene"
+
+
 class Lexicon:
     def __init__(self, path: Path = SHIPPED) -> None:
         self._tensors = load_file(path)

@@ -15,6 +15,7 @@ REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 SIDE = 224  # pixels
 GRID = 14  # patches along a side
 WIDTH = 768
+BLOCKS = 12  # in each tower
 POSITIONS = 64  # tokens, with the end token and padding
 
 

@@ -28,7 +28,7 @@ class Standardise(nn.Module):
 class Reader(nn.Module):
     """Evidence and wording -> logits for the three labels, and for each word being at fault."""
 
-    def __init__(self, width: int = 96) -> None:
+    def __init__(self, width: int = 128) -> None:
         super().__init__()
         self.word_scale = Standardise(WORD_EVIDENCE)
         self.sentence_scale = Standardise(SENTENCE_EVIDENCE)
@@ -74,8 +74,10 @@ class HeadNetwork(nn.Module):
         self, photo: Tensor, patches: Tensor, sentence: Tensor, words: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The labels' probabilities, each word's chance of being at fault, and words x patches."""
-        sentences, words = sentence[None], words[None]
-        of_words, of_sentence, alignment = self.evidence(photo, patches.float(), sentences, words)
-        meanings, topics = self.evidence.meanings(words), self.evidence.topics(sentences)
+        sentences, places = sentence[None], torch.arange(words.shape[0])[None]
+        of_words, of_sentence, alignment = self.evidence(
+            photo, patches.float(), sentences, words, places
+        )
+        meanings, topics = self.evidence.meanings(words[None]), self.evidence.topics(sentences)
         logits, faults = self.reader(of_words, of_sentence, meanings, topics)
-        return logits[0].softmax(0), faults[0].sigmoid(), alignment[0]
+        return logits[0].softmax(0), faults[0].sigmoid(), alignment

@@ -30,7 +30,7 @@ def load_pretrained(name: str, load: Callable[[], Model]) -> Model:
 def _device(name: str) -> torch.device:
     if name == "cpu":
         return torch.device(name)
-    from seesay.networks.towers import find_device
+    from seesay.networks.devices import find_device
 
     return find_device(name)
 

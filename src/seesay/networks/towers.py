@@ -8,19 +8,6 @@ import torch
 from torch.nn.functional import linear, normalize
 from transformers import SiglipModel
 
-from seesay.errors import InputError, ModelError
-
-
-def find_device(name: str) -> torch.device:
-    try:
-        device = torch.device(name)
-    except RuntimeError as error:
-        raise InputError(f"unknown device {name!r}: choose cpu, cuda, cuda:N or mps") from error
-    module = torch.get_device_module(device)
-    if not module.is_available() or (device.index or 0) >= module.device_count():
-        raise ModelError(f"PyTorch finds no {name} device on this machine: use the cpu device")
-    return device
-
 
 class TorchTowers:
     """Runs in fp16, or in fp32 if `exact`. Returns what `CpuTowers` returns."""

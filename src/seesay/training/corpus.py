@@ -74,6 +74,13 @@ class Corpus:
         shared = sum(math.sqrt(first[key] * second[key]) for key in first.keys() & second.keys())
         return shared / max(1, 2 * math.sqrt(self.counts[word] * self.counts[other]))
 
+    def fits(self, before: str, word: str, after: str) -> bool:
+        """Whether the word has been seen beside one of these, and each that is a function word."""
+        seen = self._neighbours[word]
+        lefts = ("a", "an") if before in ("a", "an") else (before,)
+        left, right = any(seen[f"{own}<"] for own in lefts), seen[f">{after}"] > 0
+        return (left or is_content(before)) and (right or is_content(after)) and (left or right)
+
     def _count(self, captions: list[list[str]]) -> None:
         for words in captions:
             self.counts.update(words)

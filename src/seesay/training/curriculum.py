@@ -5,6 +5,7 @@ from pathlib import Path
 
 from seesay.checking.claims import words_of
 from seesay.datasets import flickr
+from seesay.training.contrasts import Contrasts
 from seesay.training.corpus import Corpus
 from seesay.training.examples import BY_LABEL, SUPPORTED, Example
 from seesay.training.synthesis import Synthesiser
@@ -28,7 +29,8 @@ def examples_of(folder: Path, split: str, corpus: Corpus) -> list[Example]:
             examples += write.elsewhere(pair.text, "snli elsewhere")
     examples += _edits(write, used)
     examples += _special_cases(Synthesiser(corpus, captions, seed=1), captions, used)
-    return examples
+    contrasts = Contrasts(corpus, captions, seed=0)
+    return [*examples, *contrasts.replaced(rate=1.3), *contrasts.swapped()]
 
 
 def _edits(write: Synthesiser, used: Captions) -> Iterator[Example]:
@@ -53,7 +55,7 @@ def _special_cases(write: Synthesiser, captions: Captions, used: Captions) -> It
             if _DENIALS.intersection(words_of(text)):
                 yield Example(photo, text, SUPPORTED, "negated")
         for text in used[photo]:
-            yield from (*write.swapped(photo, text), *write.recounted(photo, text))
+            yield from write.recounted(photo, text)
         if number % 10 == 0:
             yield from write.placed(photo, texts[1])
         if number % 5 == 1:

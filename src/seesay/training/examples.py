@@ -14,10 +14,14 @@ BY_LABEL = {"supported": SUPPORTED, "unclear": UNCLEAR, "contradicted": CONTRADI
 
 @dataclass(frozen=True)
 class Example:
-    """`faults` are the positions of the words that may be wrong, where that is known."""
+    """`faults` are the positions of the words that may be wrong, where that is known.
+
+    `source` is the true sentence that this one was made from, if the two are to be learnt together.
+    """
 
     premise: Path
     text: str
     allowed: Allowed
     kind: str
     faults: tuple[int, ...] = ()
+    source: str = ""

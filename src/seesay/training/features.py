@@ -8,6 +8,7 @@ import numpy as np
 
 from seesay.console import progress
 from seesay.encoders.backbone import Backbone, batches
+from seesay.encoders.lexicon import in_a_scene
 from seesay.encoders.siglip import REVISION, WIDTH, content_key
 from seesay.photos import PhotoFile
 
@@ -42,6 +43,9 @@ class FeatureCache:
         for batch in self._missing("texts", normalised):
             self._put("texts", batch, self._backbone.start_texts(batch))
         return np.stack([self._get("texts", text) for text in normalised])
+
+    def words(self, words: Sequence[str]) -> np.ndarray:
+        return self.texts([in_a_scene(word) for word in words])
 
     def _missing(self, table: str, keys: Iterable[str]) -> Iterable[list[str]]:
         known = {key for (key,) in self._store.execute(f"SELECT key FROM {table}")}

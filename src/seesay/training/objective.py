@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from seesay.training.rows import Rows
 
@@ -20,15 +20,20 @@ def surprise(logits: Tensor, allowed: Tensor) -> Tensor:
 
 def batch_loss(reader: nn.Module, rows: Rows, batch: Tensor) -> Tensor:
     """Divided by BATCH, not by the batch's size, so that rare lengths weigh no more than others."""
+    sources = torch.from_numpy(rows.sources[batch.numpy()])
+    edits, drawn = torch.where(sources >= 0)[0], len(batch)
+    batch = torch.cat([batch, sources[edits]])
     logits, fault_logits = reader(*rows.inputs(batch))
     allowed, faults = rows.allowed[batch], rows.faults[batch, : fault_logits.shape[1]]
     has_fault = faults.any(1)
     each_word = binary_cross_entropy_with_logits(fault_logits, faults.float(), reduction="none")
     of_words = each_word.mean(1)[has_fault | allowed[:, 0]].sum()
     of_suspect = surprise(fault_logits, faults)[has_fault].sum()
-    captions = logits[torch.from_numpy(rows.kinds[batch.numpy()] == "caption")]
+    captions = logits[torch.from_numpy(np.isin(rows.kinds[batch.numpy()], ("caption", "source")))]
     of_alarms = surprise(captions, torch.tensor([True, True, False])).sum()
-    extra = _FAULT_WEIGHT * (of_words + of_suspect) + _FALSE_ALARM_WEIGHT * of_alarms
+    support = logits[:, 0] - logits[:, 1:].logsumexp(1)
+    of_order = softplus(2 * (support[edits] - support[drawn:])).sum() / 2  # An edit must lose.
+    extra = of_order + _FAULT_WEIGHT * (of_words + of_suspect) + _FALSE_ALARM_WEIGHT * of_alarms
     return (surprise(logits, allowed).sum() + extra) / BATCH
 
 

@@ -39,6 +39,15 @@ class Rows:
     def kinds(self) -> np.ndarray:
         return np.array([example.kind for example in self.examples])
 
+    @cached_property
+    def sources(self) -> np.ndarray:
+        """The row of each example's source, or -1 if it has none of the same length."""
+        keys = [(e.premise, length) for e, length in zip(self.examples, self.lengths, strict=True)]
+        true = {(keys[row], e.text): row for row, e in enumerate(self.examples) if e.allowed[0]}
+        return np.array(
+            [true.get((keys[row], e.source), -1) for row, e in enumerate(self.examples)]
+        )
+
     def batches(self, indexes: np.ndarray, size: int) -> list[Tensor]:
         """The indexes in batches of one sentence length each, in their given order within it."""
         lengths = self.lengths[indexes]
@@ -59,7 +68,7 @@ class Rows:
 
 def word_table(vocabulary: Sequence[str], features: FeatureCache) -> tuple[dict[str, int], Tensor]:
     """Each word's id, and the vectors by id. Id 0 is padding, a row of zeros."""
-    vectors = torch.cat([torch.zeros(1, WIDTH), torch.from_numpy(features.texts(vocabulary))])
+    vectors = torch.cat([torch.zeros(1, WIDTH), torch.from_numpy(features.words(vocabulary))])
     return {word: index + 1 for index, word in enumerate(vocabulary)}, vectors
 
 
@@ -95,9 +104,11 @@ def tabulate(examples: Sequence[Example], features: FeatureCache, evidence: Evid
         photo = torch.tensor(features.photo(key)).float()
         for batch in batches(own, 256):
             length = rows.lengths[batch].max()
-            padded = vectors[rows.word_ids[batch, :length]]
+            padded = rows.word_ids[batch, :length]
+            distinct, places = padded.unique(return_inverse=True)
+            places[padded == 0] = -1
             of_words, of_sentences, _ = evidence(
-                photo[0], photo[1:], sentences[batch].float(), padded
+                photo[0], photo[1:], sentences[batch].float(), vectors[distinct], places
             )
             rows.word_evidence[batch, :length] = of_words.half()
             rows.sentence_evidence[batch] = of_sentences

@@ -1,4 +1,4 @@
-"""Rebuilds all that ships: the two heads and the word vectors. It can be stopped and run again.
+"""Rebuilds all that ships: two heads, word vectors and text shortcuts. It resumes after a kill.
 
 python -m seesay.training.shipped ../shared/data/snli_ve
 """
@@ -20,6 +20,7 @@ from seesay.checking.claims import words_of
 from seesay.datasets import flickr
 from seesay.encoders import lexicon
 from seesay.encoders.backbone import Backbone
+from seesay.encoders.shortcuts import save_shortcuts
 from seesay.encoders.tokens import normalise
 from seesay.networks.evidence import Evidence
 from seesay.networks.head import HeadNetwork
@@ -33,6 +34,7 @@ from seesay.training.model_folder import save_head
 from seesay.training.objective import BATCH, batch_loss, score
 from seesay.training.outputs import say, say_epoch
 from seesay.training.rows import Rows, tabulate
+from seesay.training.shortcuts import fit_shortcuts
 from seesay.training.stand_ins import StandInReader, tabulate_stand_ins
 
 _COMMON_WORDS = 20_000
@@ -50,33 +52,41 @@ class Plan:
 PLANS = {
     "default": Plan(
         {
-            "stand-in": 1,
-            "snli": 3,
+            "stand-in": 0.7,
+            "snli": 2.5,
             "snli elsewhere": 0.5,
-            "caption": 1,
+            "caption": 0.7,
             "elsewhere": 0.3,
             "nearby": 0.2,
-            "replaced": 0.85,
+            "replaced": 0.5,
+            "rival": 1,
+            "short": 0.5,
             "added": 0.6,
             "extended": 0.3,
-            "swapped": 0.5,
+            "swapped": 0.7,
             "negated": 1,
             "existence": 0.15,
             "count": 0.5,
             "quote": 1,
             "unknowable": 1,
         },
-        epochs=4,
+        epochs=5,
         false_alarms=0.005,
     ),
-    "snli-ve": Plan({"stand-in": 1, "snli": 2}, epochs=4),
+    "snli-ve": Plan({"stand-in": 1, "snli": 1.5}, epochs=4),
 }
 
 
 def main(data: Path, work: Path = Path("build/shipped"), device: str = "cpu") -> None:
     """Build from the SNLI-VE folder DATA. Features and checkpoints are kept in --work."""
+    captions = list(flickr.captions(data, "train").values())
+    work.mkdir(parents=True, exist_ok=True)
+    if not (fitted := work / "shortcuts-fitted").exists():  # All later features depend on them.
+        say("Fitting the text tower's shortcuts")
+        save_shortcuts(fit_shortcuts([text for texts in captions for text in texts]))
+        fitted.touch()
     features = FeatureCache(work, Backbone(device=device))
-    corpus = Corpus(list(flickr.captions(data, "train").values()))
+    corpus = Corpus(captions)
     training, dev = (examples_of(data, split, corpus) for split in ("train", "dev"))
     evidence = _fit_evidence(training, features)
     _save_words(corpus, features)
@@ -145,7 +155,7 @@ def _fit_evidence(examples: Sequence[Example], features: FeatureCache) -> Eviden
         np.stack([photo[0] for photo in photos]),
         np.concatenate(patches),
         features.texts([normalise(text) for text in written]),
-        features.texts([word for word, _ in counts.most_common(2000)]),
+        features.words([word for word, _ in counts.most_common(2000)]),
     )
     evidence = Evidence()
     evidence.fit(*(torch.from_numpy(sample).float() for sample in samples))
@@ -155,7 +165,7 @@ def _fit_evidence(examples: Sequence[Example], features: FeatureCache) -> Eviden
 def _save_words(corpus: Corpus, features: FeatureCache) -> None:
     common = (word for word in wordfreq.top_n_list("en", _COMMON_WORDS) if words_of(word) == [word])
     words = sorted({*common, *(word for word, count in corpus.counts.items() if count > 1)})
-    lexicon.save_lexicon(lexicon.SHIPPED, words, features.texts(words))
+    lexicon.save_lexicon(lexicon.SHIPPED, words, features.words(words))
 
 
 if __name__ == "__main__":

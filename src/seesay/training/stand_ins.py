@@ -1,6 +1,6 @@
 """Learning from SNLI rows whose photo is missing, with a caption's words in place of its patches.
 
-They teach the reader which wordings no photo could confirm, at the cost of no sentence's encoding.
+They teach the reader which wordings no photo could confirm.
 """
 
 from collections import Counter
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from seesay.checking.claims import words_of
-from seesay.encoders.siglip import WIDTH
+from seesay.encoders.tokens import normalise
 from seesay.networks.evidence import Evidence
 from seesay.networks.head import Reader
 from seesay.training.examples import BY_LABEL, Example
@@ -56,12 +56,13 @@ def tabulate_stand_ins(
         pooled = [(alignment.amax(1) - 0.6) * 4, alignment.mean(1) * 10]
         word_evidence[row, : len(own)] = torch.stack(pooled, 1)
     examples = [Example(Path(), text, BY_LABEL[label], "stand-in") for *_, text, label in kept]
+    sentences = features.texts([normalise(example.text) for example in examples])
     return Rows(
         examples=examples,
         lengths=(word_ids > 0).sum(1).numpy(),
         word_ids=word_ids,
         meanings=meanings,
-        topics=torch.zeros(1, WIDTH).expand(len(kept), -1),
+        topics=evidence.topics(torch.from_numpy(sentences).float()).half(),
         word_evidence=word_evidence,
         sentence_evidence=torch.zeros(len(kept), 0),
         allowed=torch.tensor([example.allowed for example in examples]),

@@ -7,26 +7,17 @@ each edit is drawn from what other captions really say in the same place.
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import regex
 
-from seesay.checking.claims import word_spans, words_of
+from seesay.checking.claims import words_of
 from seesay.encoders.tokens import normalise
 from seesay.training.corpus import EDGE, NUMBERS, Corpus, is_content, stem, stems_of
 from seesay.training.examples import CONTRADICTED, NOT_SUPPORTED, SUPPORTED, UNCLEAR, Example
+from seesay.training.phrasing import ABSENT, PRESENT, about, spliced, with_article
 
-_PRESENT = ("there is {a}", "{a}", "a photo of {a}", "{a} can be seen", "the picture shows {a}")
-_ABSENT = (
-    "there is no {noun}",
-    "there is no {noun} in the photo",
-    "no {noun} is visible",
-    "there isn't {a} here",
-    "the image does not show {a}",
-    "a scene without {a}",
-)
 _JOINERS = ("with", "near", "and", "next to", "beside", "behind")
 _PLACED = (
     "{caption} on the {side}",
@@ -44,7 +35,6 @@ _NAMES = (
 )
 _SURNAMES = "smith johnson garcia kim patel müller rossi nguyen khan silva jones tanaka lee cohen"
 _ALIKE = 0.42  # the likeness above which a replacement reads as fluent
-_INTERCHANGEABLE = 0.66  # the same for a swap, where both words must fit
 _SALIENT = 0.27  # the agreement above which an unmentioned word is taken to be absent
 
 
@@ -108,26 +98,9 @@ class Synthesiser:
         for i in places:
             rival = self._draw_absent(photo, padded[i], padded[i + 2], instead_of=words[i])
             if rival:
-                text = _spliced(caption, i, rival)
+                text = spliced(caption, i, rival)
                 yield Example(photo, text, NOT_SUPPORTED, "replaced", (i,))
                 return
-
-    def swapped(self, photo: Path, caption: str) -> Iterator[Example]:
-        """The caption with two like words in each other's places."""
-        words, corpus = words_of(caption), self._corpus
-        places = [i for i, word in enumerate(words) if corpus.agreement(word) > _SALIENT]
-        choices = [
-            (i, j)
-            for i, j in combinations(places, 2)
-            if j - i > 2  # "black and white" is as true as "white and black"
-            and corpus.likeness(words[i], words[j]) > _INTERCHANGEABLE
-            and not corpus.compatible(words[i], words[j])
-        ]
-        if choices:
-            i, j = self._random.choice(choices)
-            text = _spliced(_spliced(caption, j, words[i]), i, words[j])
-            if words[i + 1] != "and":
-                yield Example(photo, text, NOT_SUPPORTED, "swapped", (i, j))
 
     def recounted(self, photo: Path, caption: str) -> Iterator[Example]:
         """A caption that opens with a number, as it is and with a number that no writer chose."""
@@ -135,7 +108,7 @@ class Synthesiser:
         if others and words_of(caption)[0] in NUMBERS[1:]:
             yield Example(photo, caption, SUPPORTED, "count")
             weights = [self._corpus.counts[number] ** 0.5 for number in others]
-            text = _spliced(caption, 0, *self._random.choices(others, weights))
+            text = spliced(caption, 0, *self._random.choices(others, weights))
             yield Example(photo, text, NOT_SUPPORTED, "count", (0,))
 
     def requoted(self, photo: Path, caption: str) -> Iterator[Example]:
@@ -170,7 +143,7 @@ class Synthesiser:
             for i in self._random.sample(range(1, len(words)), len(words) - 1):
                 quality = is_content(words[i]) and self._draw_absent(photo, words[i - 1], words[i])
                 if quality:
-                    text = _spliced(caption, i, f"{quality} {words[i]}")
+                    text = spliced(caption, i, f"{quality} {words[i]}")
                     yield Example(photo, text, NOT_SUPPORTED, "added", (i,))
                     return
         yield from self._with_object(photo, caption, self._absent_noun(photo), is_there=False)
@@ -188,7 +161,7 @@ class Synthesiser:
         for i in range(1, len(words)):
             if words[i - 1] in ("is", "are") and is_content(words[i]):
                 form = self._random.choice(("{} not", "{} not", "{}n't")).format(words[i - 1])
-                text = _spliced(example.text, i - 1, form)
+                text = spliced(example.text, i - 1, form)
                 if example.allowed == SUPPORTED:
                     faults = tuple(range(i - 1, i + len(form.split())))
                     yield Example(example.premise, text, CONTRADICTED, "negated", faults)
@@ -204,9 +177,8 @@ class Synthesiser:
         [noun] = self._random.choices(nouns, [self._corpus.counts[n] ** -0.5 for n in nouns])
         others = [p for p in self._random.choices(self._photos, k=9) if self._is_absent(noun, p)]
         for other in others[:1]:
-            for forms, true_of, false_of in ((_PRESENT, photo, other), (_ABSENT, other, photo)):
-                text = self._random.choice(forms).format(noun=noun, a=_with_article(noun))
-                fault = len(words_of(text)) - 1 - words_of(text)[::-1].index(noun)
+            for forms, true_of, false_of in ((PRESENT, photo, other), (ABSENT, other, photo)):
+                text, fault = about(self._random.choice(forms), noun)
                 yield Example(true_of, text, SUPPORTED, "existence")
                 yield Example(false_of, text, CONTRADICTED, "existence", (fault,))
 
@@ -216,7 +188,7 @@ class Synthesiser:
         denies = self._random.random() < 0.15
         joiner = self._random.choice(("without", "with no") if denies else _JOINERS)
         text = (
-            f"{normalise(caption)} {joiner} {noun if joiner == 'with no' else _with_article(noun)}"
+            f"{normalise(caption)} {joiner} {noun if joiner == 'with no' else with_article(noun)}"
         )
         kind = "negated" if denies else "extended" if is_there else "added"
         if is_there != denies:
@@ -249,12 +221,3 @@ class Synthesiser:
             if is_rival and self._is_absent(word, photo):
                 return word
         return ""
-
-
-def _with_article(noun: str) -> str:
-    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
-
-
-def _spliced(text: str, position: int, replacement: str) -> str:
-    start, end = word_spans(text)[position]
-    return text[:start] + replacement + text[end:]

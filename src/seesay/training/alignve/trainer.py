@@ -1,11 +1,9 @@
 """Training and scoring any of the paper's models."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -20,7 +18,7 @@ from seesay.networks.alignve import names
 from seesay.networks.alignve.model import PaperModel
 from seesay.networks.alignve.network import WIDTH, Network
 from seesay.networks.alignve.words import Vocabulary
-from seesay.networks.towers import find_device
+from seesay.networks.devices import find_device
 from seesay.training.alignve.cache import RegionCache, read_regions
 from seesay.training.alignve.rows import Rows
 from seesay.training.alignve.vocabulary import load_vocabulary
@@ -33,9 +31,7 @@ from seesay.training.outputs import (
     discard_features,
     say_epoch,
 )
-
-if TYPE_CHECKING:
-    from accelerate import Accelerator
+from seesay.training.processes import find_accelerator
 
 Pairs = Sequence[LabelledPair]
 _SCORING_BATCH = 128
@@ -55,16 +51,6 @@ class Settings:
     def extractor(self, name: str) -> str | None:
         regions = names.design_of(name).regions
         return {"grid": self.resnet, "roi": self.detector, None: None}[regions]
-
-
-@cache
-def find_accelerator(device: str) -> "Accelerator | None":
-    """The group that this process belongs to, if `accelerate launch` or `torchrun` started it."""
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        return None
-    from accelerate import Accelerator
-
-    return Accelerator(cpu=device == "cpu", mixed_precision="no")
 
 
 class Trainer:
