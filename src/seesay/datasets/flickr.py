@@ -9,18 +9,24 @@ from seesay.datasets.tables import read_table
 
 
 def snli_pairs(folder: Path, split: str) -> list[LabelledPair]:
-    return read_labelled(folder / f"snli_ve_{split}.jsonl", folder / "images")
+    return read_labelled(folder / f"snli_ve_{split}.jsonl", _images(folder))
 
 
 def captions(folder: Path, split: str) -> dict[Path, list[str]]:
     rows = _cells(folder / "captions.jsonl", "Flickr30K_ID", "split", "captions")
-    return {folder / "images" / f"{name}.jpg": texts for name, of, texts in rows if of == split}
+    images = _images(folder)
+    return {images / f"{name}.jpg": texts for name, of, texts in rows if of == split}
 
 
 def rows_without_photo(folder: Path) -> list[tuple[str, str, str]]:
     """Training rows as (a caption of the missing photo, sentence, label)."""
     rows = _cells(folder / "train_without_photo.jsonl", "sentence1", "sentence2", "gold_label")
     return [(caption, text, parse_label(label)) for caption, text, label in rows if caption]
+
+
+def _images(folder: Path) -> Path:
+    """Resolved, so that a photo has one path whichever file names it."""
+    return (folder / "images").resolve()
 
 
 def _cells(path: Path, *names: str) -> Iterator[list[Any]]:

@@ -148,7 +148,7 @@ def parse_label(spelling: str) -> str:
 def _photo_finder(folder: Path) -> Callable[[str], Path]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of photos")
-    locator, home = Locator(), str(folder.absolute())
+    locator, home = Locator(), str(folder.resolve())
 
     @cache
     def find(name: str) -> Path:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize
 
 from seesay.networks.head import Reader
 from seesay.training.objective import predict, surprise
@@ -11,21 +11,24 @@ from seesay.training.rows import Rows
 
 @torch.no_grad()
 def calibrate(reader: Reader, dev: Rows, false_alarms: float | None) -> None:
-    """Fold a temperature, and a higher bar for "contradicted", into the last layer.
+    """Fold a temperature, a lean to "unclear" and a bar for "contradicted" into the last layer.
 
-    The temperature is fitted on the rows that people labelled. The bar is raised until no more
+    The first two are fitted on the rows that people labelled. The bar is then raised until no more
     than the share `false_alarms` of true captions is contradicted.
     """
-    logits, handicap = predict(reader, dev), torch.zeros(3)
+    logits, labelled = predict(reader, dev).double(), np.flatnonzero(dev.kinds == "snli")
+
+    def loss(settings: np.ndarray) -> float:
+        scale, lean = settings
+        adjusted = logits[labelled] * scale + torch.tensor([0, lean, 0], dtype=torch.double)
+        return surprise(adjusted, dev.allowed[labelled]).mean().item()
+
+    scale, lean = minimize(loss, [1.0, 0.0], bounds=[(0.3, 3), (-1, 1)]).x
+    shifts = torch.tensor([0, lean, 0], dtype=torch.double)
     if false_alarms is not None:
-        true = logits[dev.kinds == "caption"]
+        true = logits[dev.kinds == "caption"] * scale + shifts
         margins = true[:, 2] - true[:, :2].amax(1)
-        handicap[2] = margins.quantile(1 - false_alarms).clamp(min=0)
-    labelled = np.flatnonzero(dev.kinds == "snli")
-    shifted, allowed = logits[labelled] - handicap, dev.allowed[labelled]
-    fitted = minimize_scalar(
-        lambda temperature: surprise(shifted / temperature, allowed).mean().item(), bounds=(0.3, 3)
-    )
+        shifts[2] -= margins.quantile(1 - false_alarms).clamp(min=0)
     last = reader.verdict[-1]
-    last.get_parameter("weight").div_(fitted.x)
-    last.get_parameter("bias").sub_(handicap).div_(fitted.x)
+    last.get_parameter("weight").mul_(scale)
+    last.get_parameter("bias").mul_(scale).add_(shifts)
