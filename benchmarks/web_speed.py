@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
 import httpx2 as httpx
 import numpy as np
@@ -45,11 +46,17 @@ def post(http, pair, path="/api/check"):
 
 
 def check(bench):
+    def send(http, request):
+        path = "/api/check-many" if len(request[1]) > 1 else "/api/check"
+        post(http, request, path).raise_for_status()
+
     def seconds(case):
+        by_photo = groupby(case.pairs, lambda pair: pair[0])
+        requests = [(photo, [text for _, text in pairs]) for photo, pairs in by_photo]
         with serving() as (http, _), ThreadPoolExecutor(CLIENTS) as clients:
             post(http, bench.warm_up).raise_for_status()
             started = time.perf_counter()
-            list(clients.map(lambda pair: post(http, pair).raise_for_status(), case.pairs))
+            list(clients.map(partial(send, http), requests))
             return time.perf_counter() - started
 
     for case in bench.cases():

@@ -95,9 +95,20 @@ def test_a_photo_is_encoded_once(cat, coffee, monkeypatch):
     monkeypatch.setattr(
         checker.backbone.towers, "encode_photos", lambda p: counts.append(len(p)) or encode(p)
     )
+    with ThreadPoolExecutor(5) as callers:
+        list(callers.map(lambda text: checker.check(cat, text), TRUE_OF_CAT))
     list(checker.check_many((photo, text) for text in TRUE_OF_CAT for photo in (cat, coffee)))
     checker.check(cat, FALSE_OF_CAT)
     assert sum(counts) == 2
+
+
+def test_a_photo_whose_encoding_was_interrupted_is_encoded_later(cat, monkeypatch):
+    checker = Checker()
+    with monkeypatch.context() as patch:
+        patch.setattr(checker.backbone.towers, "encode_photos", lambda _: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            checker.check(cat, TRUE_OF_CAT[0])
+    assert checker.check(cat, TRUE_OF_CAT[0]).label == "supported"
 
 
 def test_a_file_that_is_rewritten_for_each_pair_is_read_afresh(checker, cat, coffee, tmp_path):

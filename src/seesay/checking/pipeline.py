@@ -12,6 +12,7 @@ from PIL import Image
 from seesay.checking.claims import ClaimText, split_claims
 from seesay.checking.combining import make_verdict
 from seesay.checking.head import Head
+from seesay.checking.photo_memory import PhotoMemory
 from seesay.checking.verdict import Verdict
 from seesay.encoders.backbone import Backbone, EncodedPhoto
 from seesay.encoders.lexicon import Lexicon, in_a_scene
@@ -22,7 +23,6 @@ from seesay.photos import Photo, PhotoError, PhotoFile, capture
 AnyPhoto = Photo | PhotoFile | PreparedPhoto
 Pair = tuple[AnyPhoto, str]
 
-_REMEMBERED_PHOTOS = 1024  # 300 kB each
 _REMEMBERED_TEXTS = 8192  # 3 kB each
 _WINDOW_BYTES = 256 * 1024**2
 
@@ -41,7 +41,7 @@ class Pipeline:
     def __init__(self, head: Head, backbone: Backbone, *, exact: bool) -> None:
         self._head, self.backbone = head, backbone
         self._lexicon: Lexicon | dict[str, np.ndarray] = {} if exact else Lexicon()
-        self._photos: LRUCache[str, EncodedPhoto] = LRUCache(_REMEMBERED_PHOTOS)
+        self._photos = PhotoMemory(backbone)
         self._texts: LRUCache[str, np.ndarray] = LRUCache(_REMEMBERED_TEXTS)
         self._memory = threading.Lock()
         identity = f"{head.digest} {'exact' if exact else 'fast'}"
@@ -102,28 +102,12 @@ class Pipeline:
         self, photos: Mapping[str, PhotoFile | PreparedPhoto], texts: Iterable[str]
     ) -> tuple[dict[str, EncodedPhoto | PhotoError], dict[str, np.ndarray]]:
         with self._memory:
-            encoded: dict[str, EncodedPhoto | PhotoError] = {
-                key: self._photos[key] for key in photos if key in self._photos
-            }
             vectors = {text: self._texts[text] for text in texts if text in self._texts}
         # Texts are started before photos are waited for, so that no core stands idle.
-        decoding = {
-            key: self.backbone.pool.submit(prepare, photo)
-            for key, photo in photos.items()
-            if key not in encoded
-        }
         new_texts = [text for text in texts if text not in vectors]
         text_results = self.backbone.start_texts(new_texts)
-        prepared = {}
-        for key, job in decoding.items():
-            try:
-                prepared[key] = job.result()
-            except PhotoError as error:
-                encoded[key] = error
-        photo_results = self.backbone.start_photos(list(prepared.values()))
-        new_photos = dict(zip(prepared, photo_results, strict=True))
+        encoded = self._photos.encode(photos)
         new_vectors = dict(zip(new_texts, text_results, strict=True))
         with self._memory:
-            self._photos.update(new_photos)
             self._texts.update(new_vectors)
-        return encoded | new_photos, vectors | new_vectors
+        return encoded, vectors | new_vectors
