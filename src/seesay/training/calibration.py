@@ -13,8 +13,8 @@ from seesay.training.rows import Rows
 def calibrate(reader: Reader, dev: Rows, false_alarms: float | None) -> None:
     """Fold a temperature, a lean to "unclear" and a bar for "contradicted" into the last layer.
 
-    The first two are fitted on the rows that people labelled. The bar is then raised until no more
-    than the share `false_alarms` of true captions is contradicted.
+    The first two are fitted on the rows that people labelled. The bar is then set where the share
+    `false_alarms` of true captions is contradicted.
     """
     logits, labelled = predict(reader, dev).double(), np.flatnonzero(dev.kinds == "snli")
 
@@ -28,7 +28,7 @@ def calibrate(reader: Reader, dev: Rows, false_alarms: float | None) -> None:
     if false_alarms is not None:
         true = logits[dev.kinds == "caption"] * scale + shifts
         margins = true[:, 2] - true[:, :2].amax(1)
-        shifts[2] -= margins.quantile(1 - false_alarms).clamp(min=0)
+        shifts[2] -= margins.quantile(1 - false_alarms)
     last = reader.verdict[-1]
     last.get_parameter("weight").mul_(scale)
     last.get_parameter("bias").mul_(scale).add_(shifts)

@@ -46,7 +46,7 @@ class Plan:
 
     shares: Mapping[str, float]
     epochs: int
-    false_alarms: float | None = None  # the most true dev captions that may be contradicted
+    false_alarms: float | None = None  # the share of true dev captions to be contradicted
 
 
 PLANS = {
