@@ -39,8 +39,10 @@ class SmolVlm:
             prompt = self.processor.apply_chat_template(chat, add_generation_prompt=True)
             inputs = self.processor(text=prompt, images=[image], return_tensors="pt")
             if seen is None:
-                seen = self.model.get_image_features(inputs["pixel_values"]).pooler_output
-            output = self.model(inputs["input_ids"], image_hidden_states=seen, logits_to_keep=1)
+                output = self.model(**inputs, logits_to_keep=1)
+                seen = {"image": output.image_outputs}
+            else:
+                output = self.model(inputs["input_ids"], mm_encoder_outputs=seen, logits_to_keep=1)
             scores.append(float(output.logits[0, -1, self.yes] - output.logits[0, -1, self.no]))
         return scores
 
@@ -65,6 +67,9 @@ def sugarcrepe(checker, data):
         return result
 
     peer, rival = Peer(REPOSITORY, REVISION), SmolVlm()
+    # The model ignores arguments that it does not know, and would then answer without the photo.
+    fresh, remembered = rival.scores(pairs[0][0], [pairs[0][1]] * 2)
+    assert abs(fresh - remembered) < 1e-3, "SmolVLM did not use the encoded photo"
     checker.check(BLANK, "Loading")
     timed("seesay", lambda: checker.check_many(pairs))
     timed("the cosine in transformers", lambda: peer.cosines(by_photo))
