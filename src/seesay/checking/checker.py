@@ -5,7 +5,8 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal, overload
 
 from seesay.checking.head import Head, find_model, is_paper_model
-from seesay.checking.pipeline import AnyPhoto, Pair, Pipeline
+from seesay.checking.pairs import AnyPhoto, Pair
+from seesay.checking.pipeline import Pipeline
 from seesay.checking.verdict import Verdict
 from seesay.encoders.backbone import Backbone
 from seesay.errors import InputError, needs_extra
@@ -70,17 +71,9 @@ class Checker:
         """
         if on_error not in ("raise", "return"):
             raise InputError(f"on_error is 'raise' or 'return', not {on_error!r}")
-        results = self._model.judge(map(_pair_or_error, pairs))
+        results = self._model.judge(iter(pairs))
         # Unlike a generator, `map` survives an exception.
         return results if on_error == "return" else map(_verdict_or_raise, results)
-
-
-def _pair_or_error(pair: Pair) -> Pair | InputError:
-    try:
-        photo, text = pair
-    except (TypeError, ValueError) as error:
-        return InputError(f"each item must be a (photo, text) pair: {error}")
-    return photo, text
 
 
 def _verdict_or_raise(result: Verdict | InputError) -> Verdict:

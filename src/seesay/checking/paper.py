@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from PIL import Image
 from seesay.checking.claims import ClaimText, readable_text, split_claims
 from seesay.checking.combining import make_verdict
 from seesay.checking.head import Reading
-from seesay.checking.pipeline import AnyPhoto, Pair
+from seesay.checking.pairs import AnyPhoto, Pair, attempt
 from seesay.checking.verdict import Verdict
 from seesay.encoders.backbone import EncodedPhoto
 from seesay.encoders.siglip import PreparedPhoto, content_key
@@ -45,12 +46,8 @@ class PaperChecker:
         self._photos: LRUCache[str, _Seen] = LRUCache(_REMEMBERED_PHOTOS)
         self._turn = threading.Lock()
 
-    def judge(self, pairs: Iterator[Pair | InputError]) -> Iterator[Verdict | InputError]:
-        for pair in pairs:
-            try:
-                yield pair if isinstance(pair, InputError) else self._check(*pair)
-            except InputError as error:
-                yield error
+    def judge(self, pairs: Iterator[Pair]) -> Iterator[Verdict | InputError]:
+        return map(partial(attempt, self._check), pairs)
 
     @torch.no_grad()
     def _check(self, photo: AnyPhoto, text: str) -> Verdict:

@@ -12,16 +12,14 @@ from PIL import Image
 from seesay.checking.claims import ClaimText, split_claims
 from seesay.checking.combining import make_verdict
 from seesay.checking.head import Head
+from seesay.checking.pairs import AnyPhoto, Pair, attempt
 from seesay.checking.photo_memory import PhotoMemory
 from seesay.checking.verdict import Verdict
 from seesay.encoders.backbone import Backbone, EncodedPhoto
 from seesay.encoders.lexicon import Lexicon, in_a_scene
 from seesay.encoders.siglip import PreparedPhoto, content_key, prepare
 from seesay.errors import InputError
-from seesay.photos import Photo, PhotoError, PhotoFile, capture
-
-AnyPhoto = Photo | PhotoFile | PreparedPhoto
-Pair = tuple[AnyPhoto, str]
+from seesay.photos import PhotoError, PhotoFile, capture
 
 _REMEMBERED_TEXTS = 8192  # 3 kB each
 _WINDOW_BYTES = 256 * 1024**2
@@ -47,32 +45,29 @@ class Pipeline:
         identity = f"{head.digest} {'exact' if exact else 'fast'}"
         self.digest = hashlib.sha256(identity.encode()).hexdigest()
 
-    def judge(self, pairs: Iterator[Pair | InputError]) -> Iterator[Verdict | InputError]:
+    def judge(self, pairs: Iterator[Pair]) -> Iterator[Verdict | InputError]:
         size = self.backbone.threads  # Small at first, so that the first verdict comes at once.
         while questions := self._take(pairs, size):
             yield from self._answer(questions)
             size = min(2 * size, 2 * self.backbone.window)
 
-    def _take(self, pairs: Iterator[Pair | InputError], size: int) -> list[_Question | InputError]:
-        """Each photo is captured as it arrives: the caller may reuse its file or buffer."""
+    def _take(self, pairs: Iterator[Pair], size: int) -> list[_Question | InputError]:
         questions: list[_Question | InputError] = []
         held_bytes = 0
         for pair in pairs:
-            try:
-                if isinstance(pair, InputError):
-                    raise pair
-                photo, text = pair
-                claims = split_claims(text, self.backbone.tokenizer.count)
-                taken = photo if isinstance(photo, PreparedPhoto) else capture(photo)
-                taken = prepare(taken) if isinstance(taken, Image.Image) else taken
-            except InputError as error:
-                questions.append(error)
-            else:
-                held_bytes += len(taken.content) if isinstance(taken, PhotoFile) else 0
-                questions.append(_Question(content_key(taken), taken, text, claims))
+            questions.append(question := attempt(self._question, pair))
+            if isinstance(question, _Question) and isinstance(question.photo, PhotoFile):
+                held_bytes += len(question.photo.content)
             if len(questions) == size or held_bytes > _WINDOW_BYTES:
                 break
         return questions
+
+    def _question(self, photo: AnyPhoto, text: str) -> _Question:
+        """The photo is captured at once: the caller may reuse its file or buffer."""
+        claims = split_claims(text, self.backbone.tokenizer.count)
+        taken = photo if isinstance(photo, PreparedPhoto) else capture(photo)
+        taken = prepare(taken) if isinstance(taken, Image.Image) else taken
+        return _Question(content_key(taken), taken, text, claims)
 
     def _answer(self, questions: list[_Question | InputError]) -> Iterator[Verdict | InputError]:
         asked = [question for question in questions if isinstance(question, _Question)]
