@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -13,6 +13,7 @@ from seesay.errors import InputError, SeesayError
 from seesay.pairing import Pairing
 from seesay.web import api, check_page, guards, match_page, review_page
 from seesay.web.checks import Checks
+from seesay.web.rendering import render
 
 
 def create_app(
@@ -40,14 +41,21 @@ def create_app(
     app.include_router(api.routes(checks))
     for pages in (
         check_page.routes(checks),
-        review_page.routes(review),
-        match_page.routes(pairing),
+        review_page.routes(review) if review else _closed("Review"),
+        match_page.routes(pairing) if pairing else _closed("Match"),
     ):
         app.include_router(pages, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("seesay.web", "static")]))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=guards.MAX_UPLOAD_BYTES)
     app.add_middleware(guards.Guard, access=access or guards.Access())  # the last added runs first
     return app
+
+
+def _closed(page: str) -> APIRouter:
+    """In place of a page that the server was started with nothing for."""
+    router = APIRouter(prefix=f"/{page.lower()}")
+    router.get("")(lambda: render("closed.html", page=page))
+    return router
 
 
 async def _invalid(_: Request, error: RequestValidationError) -> Response:

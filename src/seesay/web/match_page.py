@@ -10,11 +10,8 @@ from seesay.web.rendering import preview, render
 Row = Annotated[int, Form()]
 
 
-def routes(pairing: Pairing | None) -> APIRouter:
+def routes(pairing: Pairing) -> APIRouter:
     router = APIRouter(prefix="/match")
-    if pairing is None:
-        router.get("")(lambda: render("closed.html", page="Match"))
-        return router
 
     @router.get("")
     def page() -> Response:

@@ -13,11 +13,8 @@ from seesay.errors import InputError
 from seesay.web.rendering import preview, render
 
 
-def routes(review: Review | None) -> APIRouter:
+def routes(review: Review) -> APIRouter:
     router = APIRouter(prefix="/review")
-    if review is None:
-        router.get("")(lambda: render("closed.html", page="Review"))
-        return router
 
     @router.get("")
     def page(at: int | None = None) -> Response:
