@@ -12,6 +12,7 @@ from huggingface_hub import constants as hub_constants
 from PIL import Image
 
 from seesay.errors import InputError, ModelError
+from seesay.networks.devices import find_device
 
 Model = TypeVar("Model")
 
@@ -27,14 +28,6 @@ def load_pretrained(name: str, load: Callable[[], Model]) -> Model:
         raise ModelError(f"cannot load {name}: {cause}") from error
 
 
-def _device(name: str) -> torch.device:
-    if name == "cpu":
-        return torch.device(name)
-    from seesay.networks.devices import find_device
-
-    return find_device(name)
-
-
 class TimmEncoder:
     """A model's pooled features, or with "MODEL@LAYER" the output of one of its modules."""
 
@@ -42,7 +35,7 @@ class TimmEncoder:
         import timm
 
         name, _, layer = spec.partition("@")
-        self._device = _device(device)
+        self._device = find_device(device)
         hub_name = f"hf-hub:{name}" if "/" in name and ":" not in name else name
         load = partial(timm.create_model, hub_name, pretrained=True, num_classes=0)
         model = load_pretrained(name, load)
@@ -68,7 +61,7 @@ class SentenceEncoder:
     def __init__(self, name: str, device: str) -> None:
         from sentence_transformers import SentenceTransformer
 
-        found = str(_device(device))
+        found = str(find_device(device))
         load = partial(SentenceTransformer, name, device=found, trust_remote_code=False)
         self._model = load_pretrained(name, load)
 
