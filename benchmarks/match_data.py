@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from seesay.datasets.two_views import read_pascal, read_wikipedia
-from seesay.training.ssm_protocol import Draw
+from seesay.datasets.published.two_views import read_pascal, read_wikipedia
+from seesay.papers.ssm.protocol import Draw
 
 SETS = ("pascal", "mfeat", "wikipedia", "snareseq")
 POOLS = ("aligned", "disjoint", "lopsided", "smaller", "wrong pairs")

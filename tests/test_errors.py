@@ -46,7 +46,7 @@ def test_a_missing_extra_is_installed_as_seesay_was(
     ("arguments", "missing", "extra"),
     [
         ("serve", "python_multipart", "web"),
-        ("demo --device cuda", "seesay.networks.towers", "torch"),
+        ("demo --device cuda", "seesay.backbones.torch_towers", "torch"),
         ("train --train pairs.csv --out mine", "onnxscript", "train"),
         ("reproduce alignve data --out results", "accelerate", "train"),
     ],

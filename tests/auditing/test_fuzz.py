@@ -18,11 +18,11 @@ from hypothesis import strategies as st
 from seesay import SeesayError
 from seesay.auditing import export
 from seesay.auditing.findings import finding_of
-from seesay.auditing.review import Review
-from seesay.datasets.collection import read_collection
+from seesay.auditing.review.session import Review
+from seesay.datasets.collection.link_tables import read_pairs
+from seesay.datasets.collection.reading import read_collection
 from seesay.datasets.labelled import read_labelled
 from seesay.datasets.layouts import Copy, PhotoReader, ReadOptions, open_dataset
-from seesay.datasets.links import read_pairs
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 patient = settings(suppress_health_check=[HealthCheck.too_slow])

@@ -17,7 +17,7 @@ import pytest
 from PIL import Image
 
 from seesay import InputError, SeesayError, audit
-from seesay.auditing import on_ray
+from seesay.auditing.engines import on_ray
 
 pytest.importorskip("ray")
 
@@ -39,7 +39,7 @@ cluster.shutdown()
 SCRIPT = """
 import sys, psutil
 from seesay import audit
-from seesay.auditing.plan import Plan
+from seesay.auditing.store.worklist import Plan
 
 data, out, address, node = sys.argv[1:]
 record = Plan.record

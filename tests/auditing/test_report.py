@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from seesay.auditing import survey
+from seesay.auditing.store import survey
 
 MARKUP = '</p></script><script>document.title="run"</script><img src=x onerror=alert(1)> {{7*7}}'
 ROWS = [
@@ -85,7 +85,7 @@ def test_it_fits_a_phone(page):
 
 def test_a_large_audit_lists_only_the_worst_of_each_kind(shop, monkeypatch):
     monkeypatch.setattr(survey, "SHOWN", dict.fromkeys(survey.SHOWN, 3))
-    monkeypatch.setattr("seesay.auditing.results._GROUP_ROWS", 7)
+    monkeypatch.setattr("seesay.auditing.store.results._GROUP_ROWS", 7)
     monkeypatch.setattr("seesay.datasets.tables.parquet._BATCH_BYTES", 2000)
     shop.photos("red")
     shop.table([("red.jpg", "blue" + "!" * (40 - n)) for n in range(40)] + [("red.jpg", "TODO")])

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from seesay import InputError, SeesayError
 from seesay.auditing import export
-from seesay.auditing.decisions import DECISIONS, Decision, Decisions, Key
-from seesay.auditing.review import Review
-from seesay.auditing.review_index import INDEX
+from seesay.auditing.review.index import INDEX
+from seesay.auditing.review.session import Review
+from seesay.auditing.store.decisions import DECISIONS, Decision, Decisions, Key
 from seesay.datasets.labelled import read_labelled
 from seesay.datasets.layouts import PhotoReader, ReadOptions, open_dataset
 
@@ -189,7 +189,7 @@ def test_a_photo_changed_since_the_audit_is_not_shown_or_judged(shop):
 def test_a_decision_survives_a_kill_straight_after_it(shop):
     review = opened(shop)
     script = (
-        "import os, sys; from seesay.auditing.review import Review\n"
+        "import os, sys; from seesay.auditing.review.session import Review\n"
         "review = Review(sys.argv[1], None); row = review.page(0)[0].result\n"
         "review.decide(row['row'], row['digest'], 'keep'); os.kill(os.getpid(), 9)"
     )

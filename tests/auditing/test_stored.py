@@ -8,7 +8,7 @@ import pytest
 
 from seesay import InputError, SeesayError
 from seesay.auditing import export
-from seesay.auditing.results import read_results
+from seesay.auditing.store.results import read_results
 
 EXPECTED = [
     ("a green wall", "contradicted", "green", None, "green.jpg", None),

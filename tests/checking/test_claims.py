@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seesay import InputError
+from seesay.backbones.tokens import Tokenizer, blank_out_controls
 from seesay.checking.claims import MAX_CLAIM_TOKENS, split_claims, word_spans
-from seesay.encoders.tokens import Tokenizer, blank_out_controls
 
 PIECES = ["a", "dog", "Mr.", "runs.", "and", "red,", "café", "3.5", "it's", "sofa!", "straße", "猫"]
 word_lists = st.lists(st.sampled_from(PIECES), min_size=1, max_size=150)

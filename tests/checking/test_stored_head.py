@@ -30,7 +30,7 @@ def test_it_opens(stored, samples):
 
 def test_its_weights_open_for_further_training(stored, samples, tmp_path):
     pytest.importorskip("onnxscript", reason="needs the train extra")
-    from seesay.training.model_folder import load_head, save_head
+    from seesay.training.head.model_folder import load_head, save_head
 
     save_head(load_head(stored), tmp_path, {})
     assert_it_answers_as_it_did(tmp_path, stored, samples)

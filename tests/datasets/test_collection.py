@@ -7,8 +7,8 @@ import pytest
 from scipy.io import savemat
 
 from seesay import InputError
-from seesay.datasets.collection import read_collection
-from seesay.datasets.links import read_pairs, write_links
+from seesay.datasets.collection.link_tables import read_pairs, write_links
+from seesay.datasets.collection.reading import read_collection
 
 VECTORS = np.array([[0.5, -1.25, 3], [2, 0.125, 4], [1e-3, 7, 5.5]])
 IDS = ["007", "b", "é"]

@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from seesay.datasets import flickr
+from seesay.datasets.published import flickr
 
 
 def test_a_photo_has_one_path_in_rows_and_captions(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 
 from seesay import InputError
 from seesay.datasets.labelled import LabelledPair, describe
-from seesay.datasets.snli_ve import read_snli_ve
+from seesay.datasets.published.snli_ve import read_snli_ve
 
 E_SNLI_VE = (
     ",pairID,Flickr30kID,hypothesis,gold_label,explanation\n"

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from seesay import InputError, Matcher
+from seesay.matching.methods.ssm import choose_references, distances, scale_and_bias
 from seesay.matching.metrics import mean_average_precision, recall
-from seesay.matching.ssm import choose_references, distances, scale_and_bias
 
 
 @given(seed=st.integers(0, 999))

@@ -5,7 +5,7 @@ import pytest
 
 from seesay import Matcher
 from seesay.matching.metrics import mean_average_precision
-from seesay.training.ssm_protocol import Draw
+from seesay.papers.ssm.protocol import Draw
 
 
 def class_precision(world, method, count, rows=None):

@@ -11,8 +11,8 @@ from seesay import Checker, InputError
 from seesay.cli import app
 from seesay.datasets.labelled import LabelledPair
 from seesay.training import adaptation
-from seesay.training.examples import NOT_SUPPORTED, SUPPORTED
-from seesay.training.model_folder import load_head
+from seesay.training.head.examples import NOT_SUPPORTED, SUPPORTED
+from seesay.training.head.model_folder import load_head
 
 SUBJECTS = {"chelsea.png": "cat", "coffee.png": "cup"}
 

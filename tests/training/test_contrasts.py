@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seesay.checking.claims import words_of
-from seesay.training.contrasts import Contrasts, rival_sets
-from seesay.training.corpus import Corpus
-from seesay.training.phrasing import spliced
+from seesay.training.synthetic.contrasts import Contrasts, rival_sets
+from seesay.training.synthetic.corpus import Corpus
+from seesay.training.synthetic.phrasing import spliced
 
 # Dogs are nine times as common as cats.
 CAPTIONS = {

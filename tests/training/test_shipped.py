@@ -20,11 +20,11 @@ def test_what_ships_is_small_and_names_no_machine():
 @pytest.mark.parametrize("name", NAMES)
 def test_training_and_checking_compute_the_same(name, samples, tmp_path):
     pytest.importorskip("torch", reason="needs the train extra")
-    from seesay.training.examples import SUPPORTED, Example
-    from seesay.training.features import FeatureCache
-    from seesay.training.model_folder import load_head
-    from seesay.training.objective import predict
-    from seesay.training.rows import tabulate
+    from seesay.training.head.examples import SUPPORTED, Example
+    from seesay.training.head.features import FeatureCache
+    from seesay.training.head.model_folder import load_head
+    from seesay.training.head.objective import predict
+    from seesay.training.head.rows import tabulate
 
     checker, network = seesay.Checker(name), load_head(SHIPPED / name)
     texts = ["Cat", "A red cup of tea.", "A cup of coffee with a spoon on a saucer."]
@@ -38,14 +38,14 @@ def test_training_and_checking_compute_the_same(name, samples, tmp_path):
 def test_a_plan_trains_calibrates_and_resumes(checker, samples, tmp_path):
     torch = pytest.importorskip("torch", reason="needs the train extra")
     pytest.importorskip("wordfreq", reason="needs the train extra")
-    from seesay.training.calibration import calibrate
-    from seesay.training.examples import CONTRADICTED, SUPPORTED, Example
-    from seesay.training.features import FeatureCache
-    from seesay.training.model_folder import load_head
-    from seesay.training.objective import predict, score
-    from seesay.training.rows import tabulate
-    from seesay.training.shipped import Plan, train_head
-    from seesay.training.stand_ins import tabulate_stand_ins
+    from seesay.training.head.calibration import calibrate
+    from seesay.training.head.examples import CONTRADICTED, SUPPORTED, Example
+    from seesay.training.head.features import FeatureCache
+    from seesay.training.head.model_folder import load_head
+    from seesay.training.head.objective import predict, score
+    from seesay.training.head.rows import tabulate
+    from seesay.training.head.stand_ins import tabulate_stand_ins
+    from seesay.training.shipped.__main__ import Plan, train_head
 
     subjects = {"chelsea.png": "a cat", "coffee.png": "a cup", "rocket.jpg": "a rocket"}
     examples = [

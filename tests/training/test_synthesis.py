@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seesay.checking.claims import words_of
-from seesay.training.corpus import Corpus, stem, stems_of
-from seesay.training.examples import CONTRADICTED, SUPPORTED
-from seesay.training.synthesis import Synthesiser
+from seesay.training.head.examples import CONTRADICTED, SUPPORTED
+from seesay.training.synthetic.corpus import Corpus, stem, stems_of
+from seesay.training.synthetic.synthesis import Synthesiser
 
 CAPTIONS = {
     Path(f"{colour}-{animal}-{place}-{copy}"): [

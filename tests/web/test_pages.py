@@ -8,10 +8,10 @@ import pytest
 
 from seesay import audit
 from seesay.auditing import export
-from seesay.auditing.review import Review
-from seesay.datasets.collection import read_collection
-from seesay.linking import Linker
-from seesay.pairing import Pairing
+from seesay.auditing.review.session import Review
+from seesay.datasets.collection.reading import read_collection
+from seesay.linking.by_hand import Pairing
+from seesay.linking.linker import Linker
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

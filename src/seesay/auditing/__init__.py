@@ -1,7 +1,7 @@
 """Judge every pair of a data set, resumably, and export the rows worth keeping."""
 
-from seesay.auditing.exporting import Exported, export
-from seesay.auditing.folder import Summary
+from seesay.auditing.exporting.run import Exported, export
 from seesay.auditing.run import audit
+from seesay.auditing.store.folder import Summary
 
 __all__ = ["Exported", "Summary", "audit", "export"]

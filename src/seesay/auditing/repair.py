@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seesay.auditing.judging import Engine, Job, Judged, Score, unpack_vectors
-from seesay.auditing.ledger import Ledger
-from seesay.auditing.plan import Plan, group_jobs
+from seesay.auditing.engines.judging import Engine, Job, Judged, Score, unpack_vectors
 from seesay.auditing.progress import Tracker
+from seesay.auditing.store.verdict_cache import Ledger
+from seesay.auditing.store.worklist import Plan, group_jobs
 from seesay.datasets.layouts import PhotoRef
 
 # Neighbouring doubtful rows that are matched together. Among many more, a photo that merely fits

@@ -10,16 +10,16 @@ from pathlib import Path
 
 from joblib import cpu_count
 
-from seesay.auditing.decoding import Decoders, hash_of
-from seesay.auditing.folder import REPORT, RESULTS, Record, Summary, check_writable, locked
-from seesay.auditing.judging import Engine, Scorer, judge
-from seesay.auditing.ledger import LEDGER, Ledger, open_ledger
-from seesay.auditing.plan import Plan, open_plan
+from seesay.auditing.engines.decoding import Decoders, hash_of
+from seesay.auditing.engines.judging import Engine, Scorer, judge
 from seesay.auditing.progress import Tracker
 from seesay.auditing.repair import propose_repairs
-from seesay.auditing.report import write_report
-from seesay.auditing.results import write_results
-from seesay.auditing.survey import survey
+from seesay.auditing.report.page import write_report
+from seesay.auditing.store.folder import REPORT, RESULTS, Record, Summary, check_writable, locked
+from seesay.auditing.store.results import write_results
+from seesay.auditing.store.survey import survey
+from seesay.auditing.store.verdict_cache import LEDGER, Ledger, open_ledger
+from seesay.auditing.store.worklist import Plan, open_plan
 from seesay.checking import Checker
 from seesay.checking.head import find_model, is_paper_model
 from seesay.datasets.layouts import (
@@ -100,7 +100,7 @@ def audit(
                 partial(judge, scorer=scorer, decoders=decoders),
             )
         else:
-            from seesay.auditing.on_ray import RayEngine, Setup
+            from seesay.auditing.engines.on_ray import RayEngine, Setup
 
             setup = Setup.of(model, device, exact, decode_timeout)
             record.model = setup.fingerprint

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal, overload
 
+from seesay.backbones.backbone import Backbone
 from seesay.checking.head import Head, find_model, is_paper_model
 from seesay.checking.pairs import AnyPhoto, Pair
 from seesay.checking.pipeline import Pipeline
 from seesay.checking.verdict import Verdict
-from seesay.encoders.backbone import Backbone
 from seesay.errors import InputError, needs_extra
 from seesay.files import StrPath
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
-from seesay.encoders.tokens import blank_out_controls, normalise
+from seesay.backbones.tokens import blank_out_controls, normalise
 from seesay.errors import InputError
 
 MAX_CHARACTERS = 20_000

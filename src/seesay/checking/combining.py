@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from seesay.backbones.backbone import EncodedPhoto
 from seesay.checking.claims import ClaimText
 from seesay.checking.head import Reading
 from seesay.checking.verdict import LABELS, Claim, Label, Verdict, Word
-from seesay.encoders.backbone import EncodedPhoto
 
 
 def combine(claims: np.ndarray) -> np.ndarray:

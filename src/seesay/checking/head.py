@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from seesay.encoders.backbone import EncodedPhoto
-from seesay.encoders.runtime import UNREADABLE_GRAPH, open_session
-from seesay.encoders.siglip import GRID, REPOSITORY, REVISION
+from seesay.backbones.backbone import EncodedPhoto
+from seesay.backbones.onnx.runtime import UNREADABLE_GRAPH, open_session
+from seesay.backbones.siglip import GRID, REPOSITORY, REVISION
 from seesay.errors import ModelError
 from seesay.files import StrPath
 

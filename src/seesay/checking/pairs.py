@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from seesay.encoders.siglip import PreparedPhoto
+from seesay.backbones.siglip import PreparedPhoto
 from seesay.errors import InputError
 from seesay.photos import Photo, PhotoFile
 

@@ -10,13 +10,13 @@ import torch
 from cachetools import LRUCache
 from PIL import Image
 
+from seesay.backbones.backbone import EncodedPhoto
+from seesay.backbones.siglip import PreparedPhoto, content_key
 from seesay.checking.claims import ClaimText, readable_text, split_claims
 from seesay.checking.combining import make_verdict
 from seesay.checking.head import Reading
 from seesay.checking.pairs import AnyPhoto, Pair, attempt
 from seesay.checking.verdict import Verdict
-from seesay.encoders.backbone import EncodedPhoto
-from seesay.encoders.siglip import PreparedPhoto, content_key
 from seesay.errors import InputError, ModelError
 from seesay.networks.alignve.model import digest_of, load_model
 from seesay.networks.alignve.names import design_of

@@ -6,8 +6,8 @@ from concurrent.futures import Future
 
 from cachetools import LRUCache
 
-from seesay.encoders.backbone import Backbone, EncodedPhoto
-from seesay.encoders.siglip import PreparedPhoto, prepare
+from seesay.backbones.backbone import Backbone, EncodedPhoto
+from seesay.backbones.siglip import PreparedPhoto, prepare
 from seesay.photos import PhotoError, PhotoFile
 
 _REMEMBERED = 1024  # 300 kB each

@@ -9,15 +9,15 @@ import numpy as np
 from cachetools import LRUCache
 from PIL import Image
 
+from seesay.backbones.backbone import Backbone, EncodedPhoto
+from seesay.backbones.lexicon import Lexicon, in_a_scene
+from seesay.backbones.siglip import PreparedPhoto, content_key, prepare
 from seesay.checking.claims import ClaimText, split_claims
 from seesay.checking.combining import make_verdict
 from seesay.checking.head import Head
 from seesay.checking.pairs import AnyPhoto, Pair, attempt
 from seesay.checking.photo_memory import PhotoMemory
 from seesay.checking.verdict import Verdict
-from seesay.encoders.backbone import Backbone, EncodedPhoto
-from seesay.encoders.lexicon import Lexicon, in_a_scene
-from seesay.encoders.siglip import PreparedPhoto, content_key, prepare
 from seesay.errors import InputError
 from seesay.photos import PhotoError, PhotoFile, capture
 

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from seesay.errors import InputError
-from seesay.matching import prior as priors
+from seesay.matching.methods import prior as priors
 from seesay.matching.numerics import evenly
 from seesay.matching.quality import Calibration, Quality, calibrate, folds, joined, judge, try_out
 from seesay.matching.shape import canonical_order

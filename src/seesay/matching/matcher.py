@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from seesay.errors import InputError, SeesayError
 from seesay.files import StrPath
-from seesay.matching import fitting, links, storage
+from seesay.matching import assignment as links
+from seesay.matching import fitting, storage
 from seesay.matching.inputs import MAX_CELLS, as_count, as_pairs, as_rows, as_vectors
 from seesay.matching.methods import DEFAULT, LEARNERS, METHODS
+from seesay.matching.methods.ssm import SSM
 from seesay.matching.quality import Quality
-from seesay.matching.ssm import SSM
 
 if TYPE_CHECKING:
     import pandas as pd

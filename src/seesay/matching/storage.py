@@ -14,20 +14,11 @@ import numpy as np
 
 from seesay.errors import InputError
 from seesay.files import StrPath, replacing
-from seesay.matching import (
-    baselines,
-    details,
-    fitting,
-    hubs,
-    kinds,
-    prior,
-    quality,
-    shape,
-    space,
-    ssm,
-    structure,
-)
+from seesay.matching import fitting, hubs, quality, shape, space
 from seesay.matching.inputs import MAX_WIDTH, as_pairs
+from seesay.matching.methods import baselines, prior, ssm
+from seesay.matching.methods.structure import details, kinds
+from seesay.matching.methods.structure import learning as structure
 
 FORMAT, VERSION = "seesay matcher", 1
 _PARTS = {

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
 
-from seesay.encoders.siglip import WIDTH
+from seesay.backbones.siglip import WIDTH
 
 WORD_EVIDENCE, SENTENCE_EVIDENCE = 33, 13  # numbers for each
 RIVALS = 1536  # common words against which each word is compared

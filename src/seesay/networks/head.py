@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from seesay.encoders.siglip import WIDTH
+from seesay.backbones.siglip import WIDTH
 from seesay.networks.evidence import SENTENCE_EVIDENCE, WORD_EVIDENCE, Evidence
 
 

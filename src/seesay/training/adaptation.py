@@ -14,19 +14,19 @@ from seesay.errors import InputError, needs_extra
 with needs_extra("train", "Training"):
     from torch import Tensor
 
+from seesay.backbones.backbone import Backbone
 from seesay.checking.claims import split_claims
 from seesay.checking.head import Head, find_model, is_paper_model
 from seesay.datasets.labelled import LabelledPair, digest
-from seesay.encoders.backbone import Backbone
 from seesay.files import StrPath
 from seesay.networks.head import HeadNetwork
-from seesay.training.corpus import Corpus, is_content
 from seesay.training.evaluation import refuse_unreadable
-from seesay.training.examples import BY_LABEL, CONTRADICTED, NOT_SUPPORTED, SUPPORTED, Example
-from seesay.training.features import FeatureCache
+from seesay.training.head.examples import BY_LABEL, CONTRADICTED, NOT_SUPPORTED, SUPPORTED, Example
+from seesay.training.head.features import FeatureCache
+from seesay.training.head.model_folder import load_head, save_head
+from seesay.training.head.objective import batch_loss, predict, score
+from seesay.training.head.rows import MAX_WORDS, Rows, tabulate
 from seesay.training.loop import Recipe, best_epoch, train
-from seesay.training.model_folder import load_head, save_head
-from seesay.training.objective import batch_loss, predict, score
 from seesay.training.outputs import (
     CHECKPOINT,
     PASSING_FEATURES,
@@ -35,8 +35,8 @@ from seesay.training.outputs import (
     say,
     say_epoch,
 )
-from seesay.training.rows import MAX_WORDS, Rows, tabulate
-from seesay.training.synthesis import Synthesiser
+from seesay.training.synthetic.corpus import Corpus, is_content
+from seesay.training.synthetic.synthesis import Synthesiser
 
 # On a few dozen dev rows, the most accurate epoch is mostly the luckiest.
 RECIPE = Recipe(

@@ -7,10 +7,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from seesay.auditing.review import Review
+from seesay.auditing.review.session import Review
 from seesay.checking import Checker
 from seesay.errors import InputError, SeesayError
-from seesay.pairing import Pairing
+from seesay.linking.by_hand import Pairing
 from seesay.web import api, check_page, guards, match_page, review_page
 from seesay.web.checks import Checks
 from seesay.web.rendering import render

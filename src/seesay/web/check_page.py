@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, File, Form, Response, UploadFile
 
-from seesay.auditing.cards import heat_png
 from seesay.checking import Verdict, Word
+from seesay.display.cards import heat_png
 from seesay.errors import InputError
 from seesay.web.checks import Checks, read_upload
 from seesay.web.rendering import preview, render

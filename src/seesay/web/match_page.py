@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response
 
-from seesay.pairing import Pairing, Side
+from seesay.linking.by_hand import Pairing, Side
 from seesay.web.rendering import preview, render
 
 Row = Annotated[int, Form()]

@@ -7,14 +7,14 @@ from typing import Any
 from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from seesay.auditing.cards import templates
-from seesay.auditing.decoding import Thumbnail
+from seesay.auditing.engines.decoding import Thumbnail
+from seesay.display.cards import templates
 from seesay.photos import Photo, PhotoFile, open_photo
 
 
 @cache
 def _environment() -> Environment:
-    loaders = [PackageLoader("seesay.web"), PackageLoader("seesay.auditing")]
+    loaders = [PackageLoader("seesay.web"), PackageLoader("seesay.display")]
     return templates().overlay(loader=ChoiceLoader(loaders))
 
 

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from seesay.auditing.cards import Card, marked_text
-from seesay.auditing.decoding import Thumbnail
-from seesay.auditing.results import Result
-from seesay.auditing.review import Choice, Review
+from seesay.auditing.engines.decoding import Thumbnail
+from seesay.auditing.review.session import Choice, Review
+from seesay.auditing.store.results import Result
+from seesay.display.cards import Card, marked_text
 from seesay.errors import InputError
 from seesay.web.rendering import preview, render
 

@@ -60,7 +60,7 @@ def audit(
     Example: seesay audit photos/ --out audit/
     """
     from seesay import auditing
-    from seesay.auditing.folder import check_kinds
+    from seesay.auditing.store.folder import check_kinds
 
     failing = check_kinds(fail_on or [], "--fail-on")
     try:
@@ -110,8 +110,8 @@ def export(
     Example: seesay export audit/ --out clean/ --min-supported 0.5
     """
     from seesay import auditing
-    from seesay.auditing.folder import Record, check_kinds
-    from seesay.auditing.selection import DROPPED_BY_DEFAULT
+    from seesay.auditing.exporting.selection import DROPPED_BY_DEFAULT
+    from seesay.auditing.store.folder import Record, check_kinds
 
     failing = check_kinds(fail_on or [], "--fail-on")
     drop = drop or list(DROPPED_BY_DEFAULT)
@@ -163,8 +163,8 @@ def _counted(summary: "Summary", kinds: list[str]) -> str:
 
 def _exit_if_any(summary: "Summary", kinds: set[str]) -> None:
     """Name the rows at fault too: a build's log may be all that is left of the run."""
-    from seesay.auditing.results import read_results
-    from seesay.auditing.selection import reason_to_drop
+    from seesay.auditing.exporting.selection import reason_to_drop
+    from seesay.auditing.store.results import read_results
 
     found = [kind for kind in sorted(kinds) if summary.counts.get(kind)]
     if not found:

@@ -49,9 +49,9 @@ def check(
 
     Example: seesay check photo.jpg "A black dog lies on a sofa." --heatmap where.png
     """
+    from seesay.backbones.siglip import prepare
     from seesay.checking import Checker
     from seesay.checking.claims import readable_text
-    from seesay.encoders.siglip import prepare
     from seesay.files import refuse_to_overwrite, replacing
     from seesay.photos import capture, open_photo
 

@@ -12,7 +12,7 @@ from seesay.errors import InputError
 if TYPE_CHECKING:
     import numpy as np
 
-    from seesay.datasets.collection import Collection
+    from seesay.datasets.collection.reading import Collection
 
 app = typer.Typer()
 
@@ -98,10 +98,10 @@ def match(
 
     Example: seesay match old.npy new.npy --pairs known.csv --out links.csv
     """
-    from seesay.datasets.collection import read_collection
-    from seesay.datasets.links import check_link_path, write_links
+    from seesay.datasets.collection.link_tables import check_link_path, write_links
+    from seesay.datasets.collection.reading import read_collection
     from seesay.files import refuse_to_overwrite
-    from seesay.linking import Linker, check_verifiable
+    from seesay.linking.linker import Linker, check_verifiable
     from seesay.matching import Matcher
 
     matcher = Matcher(method, **_ssm_options(option or []))
@@ -164,9 +164,9 @@ def suggest(
 
     Example: seesay suggest old.npy -n 20 --out known.csv
     """
-    from seesay.datasets.collection import read_collection
-    from seesay.datasets.links import check_link_path, write_links
-    from seesay.linking import Linker
+    from seesay.datasets.collection.link_tables import check_link_path, write_links
+    from seesay.datasets.collection.reading import read_collection
+    from seesay.linking.linker import Linker
 
     if out:
         check_link_path(out)
@@ -187,7 +187,7 @@ def _known_pairs(tables: list[Path], *sides: "Collection") -> "tuple[np.ndarray,
     """The pairs of all the tables, and their classes if every table has them."""
     import numpy as np
 
-    from seesay.datasets.links import read_pairs
+    from seesay.datasets.collection.link_tables import read_pairs
 
     pairs = np.empty((0, len(sides)), np.intp)
     classes: list[str] = []

@@ -46,7 +46,7 @@ def ssm(
 
     Example: seesay reproduce ssm pascal_sentences/ --out results/
     """
-    from seesay.training.ssm_reproduction import PAPER_PHOTO_ENCODER, Experiment
+    from seesay.papers.ssm.reproduction import PAPER_PHOTO_ENCODER, Experiment
 
     try:
         counts = [int(count) for count in pairs.split(",")]

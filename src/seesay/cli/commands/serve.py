@@ -66,12 +66,12 @@ def serve(
     from seesay.web.server import address_of, listen, server_for
 
     # isort: split
-    from seesay.auditing.folder import Record
-    from seesay.auditing.review import Review
+    from seesay.auditing.review.session import Review
+    from seesay.auditing.store.folder import Record
     from seesay.checking import Checker
-    from seesay.datasets.collection import read_collection
-    from seesay.linking import Linker
-    from seesay.pairing import Pairing
+    from seesay.datasets.collection.reading import read_collection
+    from seesay.linking.by_hand import Pairing
+    from seesay.linking.linker import Linker
 
     # Bad input is refused before the model is loaded, which on a first run means downloaded.
     access = Access(host, token, allow_host or ())

@@ -13,7 +13,7 @@ from seesay.errors import InputError, ModelError, needs_extra
 from seesay.networks.alignve import names
 
 if TYPE_CHECKING:
-    from seesay.training.alignve.trainer import Settings
+    from seesay.papers.alignve.trainer import Settings
 
 app = typer.Typer()
 
@@ -86,7 +86,7 @@ def train(
     tell(f"dev: {describe(held_out)}")
     changes = _given(epochs=epochs, rate=rate, optimiser=optimiser and optimiser.value, seed=seed)
     if model in names.DESIGNS:
-        from seesay.training.alignve.trainer import train_model
+        from seesay.papers.alignve.trainer import train_model
 
         settings = _settings(changes, resnet, detector, bf16)
         train_model(model, settings, training, held_out, out, vectors, cache=cache, device=device)
@@ -132,7 +132,7 @@ def alignve(
     Example: seesay reproduce alignve snli_ve --vectors glove.840B.300d.txt --out alignve
     """
     _require_train_extra("Reproducing AlignVE")
-    from seesay.training.alignve import experiments, reproduction
+    from seesay.papers.alignve import experiments, reproduction
 
     changes = _given(epochs=epochs, rate=rate, optimiser=optimiser and optimiser.value, seed=seed)
     settings = _settings(changes, resnet, detector, bf16)
@@ -168,7 +168,7 @@ def _given(**options: Any) -> dict[str, Any]:
 
 
 def _settings(changes: dict[str, Any], resnet: str, detector: str, bf16: bool) -> "Settings":
-    from seesay.training.alignve.trainer import Settings
+    from seesay.papers.alignve.trainer import Settings
     from seesay.training.loop import Recipe
 
     return Settings(Recipe(**changes), resnet=resnet, detector=detector, bf16=bf16)

@@ -1,0 +1,1 @@
+"""How often seesay is right, beside its rivals and controls."""

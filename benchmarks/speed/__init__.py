@@ -1,0 +1,1 @@
+"""How fast seesay is, beside its peers."""

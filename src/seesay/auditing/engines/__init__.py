@@ -1,0 +1,1 @@
+"""Decoding photos and judging their texts, on this machine or on Ray."""

@@ -1,0 +1,103 @@
+"""From a photo and its captions to what an audit keeps of each verdict."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from seesay.auditing.engines.decoding import Decoded, Decoders, Thumbnail
+from seesay.backbones.siglip import GRID
+from seesay.checking.verdict import LABELS, Verdict
+from seesay.datasets.layouts import PhotoRef
+from seesay.errors import InputError
+
+# Below this p_supported a caption may belong to another photo, so its vectors are kept for repair.
+DOUBTFUL = 0.3
+
+
+class Scorer(Protocol):
+    """What an audit needs of a Checker."""
+
+    fingerprint: str
+
+    def check_many(
+        self, pairs: Iterable[Any], *, on_error: Literal["return"]
+    ) -> Iterator[Verdict | InputError]: ...
+
+
+class Job(NamedTuple):
+    """`name` is how the audit's ledger knows the photo."""
+
+    name: str
+    photo: PhotoRef
+    texts: list[str]
+
+
+class Score(NamedTuple):
+    label: str
+    p_supported: float
+    p_unclear: float
+    p_contradicted: float
+    suspect_start: int | None
+    suspect_end: int | None
+    heat: bytes | None  # the suspect word's, GRID x GRID
+    vectors: bytes | None  # the text's and the photo's, see `unpack_vectors`
+
+
+class Judged(NamedTuple):
+    """`scores` has, for each of the job's texts, a Score or why there is none."""
+
+    job: Job
+    content_hash: bytes | None
+    thumbnail: Thumbnail | None
+    scores: list[Score | str]
+
+
+Engine = Callable[[Iterable[Job]], Iterator[Judged]]
+
+
+def judge(jobs: Iterable[Job], scorer: Scorer, decoders: Decoders) -> Iterator[Judged]:
+    waiting: deque[tuple[Job, Decoded]] = deque()
+
+    def pairs() -> Iterator[tuple[Any, str]]:
+        for job, decoded in decoders.map(jobs, attrgetter("photo")):
+            waiting.append((job, decoded))
+            if decoded.photo is not None:
+                yield from ((decoded.photo, text) for text in job.texts)
+
+    def failures() -> Iterator[Judged]:
+        while waiting and (error := waiting[0][1].error):
+            job, decoded = waiting.popleft()
+            yield Judged(job, decoded.content_hash, None, [error] * len(job.texts))
+
+    scores: list[Score | str] = []
+    for verdict in scorer.check_many(pairs(), on_error="return"):
+        yield from failures()
+        scores.append(str(verdict) if isinstance(verdict, InputError) else _score(verdict))
+        if len(scores) == len(waiting[0][0].texts):
+            job, decoded = waiting.popleft()
+            yield Judged(job, decoded.content_hash, decoded.thumbnail, scores)
+            scores = []
+    yield from failures()
+
+
+def _score(verdict: Verdict) -> Score:
+    supported, unclear, contradicted = (float(verdict.probabilities[name]) for name in LABELS)
+    start = end = heat = vectors = None
+    if word := verdict.suspect:
+        start, end = word.start, word.end
+        heat = (verdict.heatmap(word, size=(GRID, GRID)) * 255).astype(np.uint8).tobytes()
+    if supported < DOUBTFUL or verdict.label == "contradicted":
+        both = np.stack([sum(claim.vector for claim in verdict.claims), verdict.photo_vector])
+        vectors = both.astype("<f2").tobytes()
+    return Score(verdict.label, supported, unclear, contradicted, start, end, heat, vectors)
+
+
+def unpack_vectors(packed: Iterable[bytes]) -> tuple[np.ndarray, np.ndarray]:
+    """Unit vectors of the texts and of the photos, a row for each item."""
+    both = np.stack([np.frombuffer(item, "<f2").reshape(2, -1) for item in packed])  # n x 2 x width
+    both = both.astype(np.float32)
+    both /= np.linalg.norm(both, axis=2, keepdims=True).clip(1e-9)
+    return both[:, 0], both[:, 1]

@@ -1,0 +1,1 @@
+"""The rows worth keeping, as a new data set."""

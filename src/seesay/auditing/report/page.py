@@ -1,0 +1,70 @@
+"""report.html: one file that needs no network and runs no script but its own."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from seesay.auditing.engines.decoding import Decoders, Thumbnail
+from seesay.auditing.store.folder import Record, Summary
+from seesay.auditing.store.results import Result, photo_of, pick_results
+from seesay.auditing.store.survey import Survey
+from seesay.auditing.store.verdict_cache import Ledger
+from seesay.backbones.siglip import GRID
+from seesay.display.cards import Card, heat_png, marked_text, templates, to_base64
+from seesay.files import replacing
+
+
+def write_report(
+    summary: Summary, found: Survey, record: Record, ledger: Ledger, decoders: Decoders
+) -> None:
+    results = pick_results(summary.folder, found.shown)
+    repaired = [r["repair_row"] for r in results.values() if r["repair_row"] is not None]
+    results |= pick_results(summary.folder, repaired)
+    photos = _thumbnails(results.values(), ledger, decoders)
+    cards = []
+    for result in map(results.__getitem__, found.shown):
+        card = Card(result, marked_text(result), photos.get(result["row"]))
+        score = result["label"] and ledger.score(
+            result["text"], bytes.fromhex(result["photo_hash"])
+        )
+        if score and score.heat:
+            card.heat = heat_png(np.frombuffer(score.heat, np.uint8).reshape(GRID, GRID) / 255)
+        if (partner := result["repair_row"]) is not None:
+            card.partner, card.partner_photo = results[partner], photos.get(partner)
+        cards.append(card)
+    script = templates().get_template("report.js").render()
+    page = templates().get_template("report.html")
+    name = Path(record.data[0]).name + (" and more" if record.data[1:] else "")
+    parts = page.generate(
+        summary=summary,
+        histogram=found.histogram,
+        tallest=int(sum(found.histogram.values(), np.zeros(1)).max()),
+        cards=cards,
+        name=name,
+        model=record.model,
+        script=script,
+        script_hash=to_base64(hashlib.sha256(script.encode()).digest()),
+    )
+    with replacing(summary.report) as partial, partial.open("wb") as file:
+        file.writelines(part.encode(errors="replace") for part in parts)
+
+
+def _thumbnails(
+    results: Iterable[Result], ledger: Ledger, decoders: Decoders
+) -> dict[int, Thumbnail]:
+    """By row. Those that the ledger did not keep are made now."""
+    found, lacking = {}, {}
+    for result in results:
+        content_hash, photo = result["photo_hash"], photo_of(result)
+        if content_hash and (kept := ledger.thumbnail(bytes.fromhex(content_hash))):
+            found[result["row"]] = kept
+        elif photo and (result["label"] or not result["text"]):  # else it may be what hung
+            lacking[result["row"]] = photo
+    made = {}
+    for photo, decoded in decoders.map(sorted(set(lacking.values())), lambda photo: photo):
+        if decoded.content_hash and decoded.thumbnail:
+            ledger.keep_thumbnail(decoded.content_hash, decoded.thumbnail)
+            made[photo] = decoded.thumbnail
+    return found | {row: made[photo] for row, photo in lacking.items() if photo in made}

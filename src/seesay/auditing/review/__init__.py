@@ -1,0 +1,1 @@
+"""Going through an audit by hand."""

@@ -1,0 +1,98 @@
+"""results.parquet: one row for every input pair."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from seesay.auditing.store.folder import FORMAT, RESULTS
+from seesay.datasets.layouts import PhotoRef
+from seesay.datasets.tables import parquet
+from seesay.errors import InputError
+from seesay.files import replacing
+
+Result = dict[str, Any]
+_GROUP_ROWS = 16_384
+
+SCHEMA = pa.schema(
+    {
+        "row": pa.int64(),
+        "image": pa.string(),
+        "text": pa.string(),
+        "label": pa.string(),
+        "p_supported": pa.float64(),
+        "p_unclear": pa.float64(),
+        "p_contradicted": pa.float64(),
+        "suspect": pa.string(),
+        "finding": pa.string(),
+        "error": pa.string(),
+        "repair_image": pa.string(),
+        "repair_row": pa.int64(),
+        "repair_p_supported": pa.float64(),
+        "source": pa.string(),
+        "place": pa.string(),
+        "suspect_start": pa.int32(),
+        "suspect_end": pa.int32(),
+        "photo_hash": pa.string(),
+        "photo_kind": pa.string(),
+        "photo_path": pa.string(),
+        "photo_stamp": pa.string(),
+        "photo_start": pa.int64(),
+        "photo_size": pa.int64(),
+    },
+    metadata={"seesay.format": str(FORMAT)},
+)
+
+
+def write_results(folder: Path, rows: sqlite3.Cursor) -> None:
+    write_parquet(folder / RESULTS, SCHEMA, iter(lambda: rows.fetchmany(_GROUP_ROWS), []))
+
+
+def write_parquet(path: Path, schema: pa.Schema, groups: Iterable[list[Any]]) -> None:
+    with (
+        replacing(path) as partial,
+        partial.open("wb") as file,
+        pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
+    ):
+        for rows in groups:
+            writer.write_batch(pa.record_batch(list(zip(*rows, strict=True)), schema=schema))
+
+
+def result_batches(folder: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    try:
+        with parquet.opened(folder / RESULTS) as file:
+            if not file.schema_arrow.equals(SCHEMA) or not file.metadata.num_rows:
+                raise InputError(f"{folder / RESULTS} is not as the audit wrote it")
+        yield from parquet.batches(folder / RESULTS, columns)
+    except InputError as error:
+        raise InputError(f"{error}; delete it and run seesay audit again") from error
+
+
+def read_results(folder: Path, columns: Sequence[str] | None = None) -> Iterator[Result]:
+    for batch in result_batches(folder, columns):
+        with parquet.reading(folder / RESULTS):
+            rows = batch.to_pylist()
+        yield from rows
+
+
+def pick_results(folder: Path, numbers: Sequence[int]) -> dict[int, Result]:
+    """Some rows, by their `row`, reading only the parts of the file that hold them."""
+    picked: dict[int, Result] = {}
+    with parquet.opened(folder / RESULTS) as file:
+        start = 0
+        for index in range(file.num_row_groups):
+            end = start + file.metadata.row_group(index).num_rows
+            if wanted := [number - start for number in numbers if start <= number < end]:
+                group = file.read_row_group(index, use_threads=False)
+                picked |= {row["row"]: row for row in group.take(wanted).to_pylist()}
+            start = end
+    return picked
+
+
+def photo_of(result: Mapping[str, Any]) -> PhotoRef | None:
+    """What a PhotoReader needs to fetch a row's photo."""
+    fields = [result[f"photo_{name}"] for name in PhotoRef._fields]
+    return PhotoRef(*fields) if fields[0] else None

@@ -1,0 +1,1 @@
+"""The backbones compiled for the CPU, as ONNX graphs."""

@@ -1,0 +1,65 @@
+"""Which of a text's 64 positions are worth computing, and how the rest follow from them.
+
+SigLIP2 pads every text to 64 tokens and thinks in the padding, so that cannot be dropped. But many
+positions hardly vary from text to text, and others repeat each other, the more so the shorter the
+text. Training fits each position as a blend of a chosen few, for five ranges of length.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from seesay.backbones.siglip import BLOCKS, POSITIONS, WIDTH
+from seesay.files import replacing
+
+SHIPPED = Path(__file__).with_name("shortcuts.safetensors")
+# The most tokens that a shortcut serves, with the end token, and how many positions it computes.
+COMPUTED = {4: 24, 11: 28, 16: 32, 23: 36, 35: 44}
+
+
+@dataclass(frozen=True, eq=False)
+class Shortcut:
+    """After the first block, attention reads `blends @ computed`, plus `offsets` where skipped."""
+
+    positions: np.ndarray  # those computed; the last position, which is the output, comes first
+    blends: np.ndarray  # (BLOCKS - 1) x POSITIONS x computed
+    offsets: np.ndarray  # (BLOCKS - 1) x skipped x WIDTH, in float16
+
+    @property
+    def skipped(self) -> np.ndarray:
+        return np.setdiff1d(np.arange(POSITIONS), self.positions)
+
+
+def choose(ids: np.ndarray) -> np.ndarray:
+    """Each text's index into `load_shortcuts()`. It goes by the text alone, never by its batch."""
+    return np.searchsorted(list(COMPUTED), np.count_nonzero(ids, axis=1))
+
+
+def load_shortcuts() -> list[Shortcut]:
+    """One for each range of length. The last, for the longest texts, computes everything."""
+    tensors = load_file(SHIPPED)
+    fitted = [
+        Shortcut(*(tensors[f"{most}.{field}"] for field in Shortcut.__annotations__))
+        for most in COMPUTED
+    ]
+    backwards = np.tile(np.eye(POSITIONS, dtype=np.float32)[::-1], (BLOCKS - 1, 1, 1))
+    nothing = np.zeros((BLOCKS - 1, 0, WIDTH), np.float16)
+    return [*fitted, Shortcut(np.arange(POSITIONS)[::-1].copy(), backwards, nothing)]
+
+
+def digest() -> str:
+    return hashlib.sha256(SHIPPED.read_bytes()).hexdigest()[:6]
+
+
+def save_shortcuts(shortcuts: Sequence[Shortcut]) -> None:
+    tensors = {
+        f"{most}.{field}": np.ascontiguousarray(array)
+        for most, shortcut in zip(COMPUTED, shortcuts, strict=True)
+        for field, array in asdict(shortcut).items()
+    }
+    with replacing(SHIPPED) as partial:
+        partial.write_bytes(save(tensors))

@@ -1,0 +1,1 @@
+"""Cards, templates and styles that the report and the web pages share."""

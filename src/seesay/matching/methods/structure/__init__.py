@@ -1,0 +1,1 @@
+"""The default method: pairs anchor the match, and the unpaired items' structure does the rest."""

@@ -1,0 +1,1 @@
+"""What training a head needs: examples, their features, the loss and calibration."""

@@ -1,0 +1,1 @@
+"""False sentences made from true ones, labelled by rule."""

@@ -1,0 +1,106 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from seesay import InputError, Matcher, suggest
+from seesay.datasets.collection.link_tables import read_pairs
+from seesay.datasets.collection.reading import read_collection
+from seesay.linking.by_hand import Pairing
+from seesay.linking.linker import Linker
+
+
+@pytest.fixture
+def sides(tmp_path):
+    """Two views of 60 items in six clusters. Left n goes with right 59 - n."""
+    random = np.random.default_rng(0)
+    items = np.repeat(random.normal(size=(6, 12)), 10, axis=0) + 0.3 * random.normal(size=(60, 12))
+    np.save(tmp_path / "left.npy", items)
+    np.save(tmp_path / "right.npy", (items @ np.linalg.qr(random.normal(size=(12, 12)))[0])[::-1])
+    return read_collection(tmp_path / "left.npy"), read_collection(tmp_path / "right.npy")
+
+
+def answer(pairing, count):
+    rows = []
+    for _ in range(count):
+        rows.append(pairing.question().item.row)
+        pairing.pair(rows[-1], 59 - rows[-1])
+    return rows
+
+
+def test_it_asks_what_suggest_picks_and_learns_what_match_would(sides, tmp_path):
+    pairing = Pairing(*sides, tmp_path / "pairs.csv", Linker())
+    assert not pairing.question().is_ranked
+    assert "3 pairs" in pairing.refit().waiting
+    assert answer(pairing, 12) == list(suggest(sides[0].items, 12))
+    progress, question = pairing.refit(), pairing.question()
+    saved = read_pairs(tmp_path / "pairs.csv", *sides)[0]
+    assert progress.history[12] == Matcher().fit(sides[0].items, sides[1].items, saved).quality_
+    assert progress.history[12].reliable
+    assert 59 - question.item.row in [partner.row for partner in question.partners]
+    assert {left.row // 10 == (59 - right.row) // 10 for left, right, _ in progress.links} == {True}
+
+
+def test_skip_undo_search_and_carrying_on(sides, tmp_path):
+    out = tmp_path / "pairs.csv"
+    pairing = Pairing(*sides, out, Linker())
+    first, second = answer(pairing, 2)
+    pairing.skip(skipped := pairing.question().item.row)
+    assert pairing.question().item.row != skipped
+    pairing.undo()
+    assert pairing.question().item.row == second
+    assert [item.id for item in pairing.question(" 5 ", count=3).partners] == ["5", "15", "25"]
+    last = pairing.question("5", start=12)
+    assert ([item.id for item in last.partners], last.more) == (["57", "58", "59"], None)
+    again = Pairing(*sides, out, Linker())
+    again.pair(second, 0)
+    assert read_pairs(out, *sides)[0].tolist() == [[first, 59 - first], [second, 0]]
+    with pytest.raises(InputError, match="another program has changed"):
+        pairing.pair(1, 1)
+    with pytest.raises(InputError, match="no right item -1"):
+        again.pair(1, -1)
+
+
+def test_a_file_whose_every_pair_was_undone_can_be_carried_on_with(sides, tmp_path):
+    pairing = Pairing(*sides, tmp_path / "pairs.csv", Linker())
+    answer(pairing, 1)
+    pairing.undo()
+    with pytest.raises(InputError, match="nothing to undo"):
+        pairing.undo()
+    assert Pairing(*sides, tmp_path / "pairs.csv", Linker()).refit().pairs == 0
+
+
+def test_it_ends_when_every_item_is_done(sides, tmp_path):
+    pairing = Pairing(*sides, tmp_path / "pairs.csv", Linker())
+    assert sorted(answer(pairing, 60)) == list(range(60))
+    assert pairing.question().item is None
+    assert pairing.refit().links == []
+
+
+def test_a_file_that_holds_more_than_pairs_is_only_ever_read(sides, tmp_path):
+    sheet, content = tmp_path / "sheet.csv", "left,right,note\n1,58,sure\n2,,\n"
+    sheet.write_text(content)
+    with pytest.raises(InputError, match="give it as --pairs"):
+        Pairing(*sides, sheet, Linker())
+    with pytest.raises(InputError, match="is an input"):
+        Pairing(*sides, sheet, Linker(), known=sheet)
+    Pairing(*sides, tmp_path / "new.csv", Linker(), known=sheet).pair(3, 56)
+    assert (tmp_path / "new.csv").read_text().split() == ["left,right", "1,58", "3,56"]
+    assert sheet.read_text() == content
+
+
+def test_photos_are_ranked_against_texts_before_any_pair(tmp_path, samples, checker):
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos/broken.jpg").write_text("not a photo")
+    texts = {"rocket.jpg": "A rocket on a pad.", "coffee.png": "A cup.", "chelsea.png": "A cat."}
+    for name in texts:
+        shutil.copy(samples / name, tmp_path / "photos")
+    (tmp_path / "texts.txt").write_text("\n".join(texts.values()))
+    sides = read_collection(tmp_path / "photos"), read_collection(tmp_path / "texts.txt")
+    pairing = Pairing(*sides, tmp_path / "pairs.csv", Linker(checker=checker))
+    asked = {}
+    while (question := pairing.question()).item:
+        asked[question.item.id] = question.partners[0].text
+        pairing.pair(question.item.row, question.partners[0].row)
+        pairing.refit()
+    assert asked == texts
