@@ -1,20 +1,15 @@
 """How a row is shown, in the report and on the web pages alike."""
 
 import base64
-import io
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from PIL import Image
 
-from seesay.auditing.engines.decoding import Thumbnail
-from seesay.auditing.findings import FINDINGS
 from seesay.auditing.store.results import Result
+from seesay.display.thumbnails import Thumbnail
 
 _SHOWN_CHARACTERS = 400
-_GLOW = 0.75  # the heatmap's opacity where it is hottest
 
 
 @dataclass
@@ -23,6 +18,7 @@ class Card:
 
     result: Result
     text: tuple[str, str, str]
+    finding: str | None  # what the row's finding means
     photo: Thumbnail | None = None
     heat: bytes | None = None
     partner: Result | None = None
@@ -39,7 +35,6 @@ def templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"base64": to_base64, "thousands": "{:,}".format}
-    environment.globals["FINDINGS"] = FINDINGS
     return environment
 
 
@@ -54,15 +49,6 @@ def marked_text(result: Result) -> tuple[str, str, str]:
     if len(before) > _SHOWN_CHARACTERS:
         before = "…" + before[-_SHOWN_CHARACTERS:]
     return before, word, after[:_SHOWN_CHARACTERS] + "…" * (len(after) > _SHOWN_CHARACTERS)
-
-
-def heat_png(heat: np.ndarray) -> bytes:
-    """A glow that is clear where there is no heat; the browser stretches it over the photo."""
-    glow = np.zeros((*heat.shape, 4), np.uint8)
-    glow[..., 0], glow[..., 1], glow[..., 3] = 255, 90 + 130 * heat, 255 * _GLOW * heat**0.8
-    png = io.BytesIO()
-    Image.fromarray(glow).save(png, "PNG")
-    return png.getvalue()
 
 
 def to_base64(content: bytes) -> str:

@@ -45,7 +45,7 @@ class Question:
 
 
 @dataclass
-class Progress:
+class Standing:
     """`history` has the quality at each number of pairs that was fitted; `links`, the surest."""
 
     pairs: int
@@ -86,7 +86,7 @@ class Pairing:
         self._skipped: list[int] = []
         self._matcher: Matcher | None = None
         self._fitted: list[tuple[int, ...]] | None = None
-        self._progress = Progress(0, {}, [], 0)
+        self._progress = Standing(0, {}, [], 0)
         self._lock, self._fitting = threading.Lock(), threading.Lock()
         self.refit()
 
@@ -142,7 +142,7 @@ class Pairing:
             self._save(self._pairs[:-1])
             self._queue[:0] = [left] if left in self._rows[0] else []
 
-    def refit(self) -> Progress:
+    def refit(self) -> Standing:
         """Fit to the pairs so far, if they have changed. Pairing can go on meanwhile."""
         with self._fitting:
             if (pairs := self._pairs) != self._fitted:
@@ -150,15 +150,15 @@ class Pairing:
                 self._fitted = pairs
             return self._progress
 
-    def _fit(self, pairs: list[tuple[int, ...]]) -> tuple[Matcher | None, Progress]:
+    def _fit(self, pairs: list[tuple[int, ...]]) -> tuple[Matcher | None, Standing]:
         history = {n: quality for n, quality in self._progress.history.items() if n < len(pairs)}
         matcher, known = Matcher(), np.array(pairs, np.intp).reshape(-1, 2)
         if not self._prior and len(pairs) < FEWEST_PAIRS:
-            return None, Progress(len(pairs), {}, [], 0, f"a fit needs {FEWEST_PAIRS} pairs")
+            return None, Standing(len(pairs), {}, [], 0, f"a fit needs {FEWEST_PAIRS} pairs")
         try:
             self._linker.fit_encoded(self._sides, known, matcher, prior=self._prior)
         except InputError as error:  # as when several of the first pairs share an item
-            return None, Progress(len(pairs), history, [], 0, str(error))
+            return None, Standing(len(pairs), history, [], 0, str(error))
         links = matcher.links(top=1).query("not known").dropna(subset="right")
         surest = [
             (
@@ -170,7 +170,7 @@ class Pairing:
         ]
         likely = int((links["confidence"] > 0.5).sum())
         history |= {len(pairs): matcher.quality_} if pairs else {}
-        return matcher, Progress(len(pairs), history, surest, likely)
+        return matcher, Standing(len(pairs), history, surest, likely)
 
     def _next(self) -> int | None:
         done = {*self._skipped, *(left for left, _ in self._pairs)}

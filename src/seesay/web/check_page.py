@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, File, Form, Response, UploadFile
 
 from seesay.checking import Verdict, Word
-from seesay.display.cards import heat_png
+from seesay.display.thumbnails import heat_png, preview
 from seesay.errors import InputError
 from seesay.web.checks import Checks, read_upload
-from seesay.web.rendering import preview, render
+from seesay.web.rendering import render
 
 
 def routes(checks: Checks) -> APIRouter:

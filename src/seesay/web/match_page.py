@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response
 
+from seesay.display.thumbnails import preview
 from seesay.linking.by_hand import Pairing, Side
-from seesay.web.rendering import preview, render
+from seesay.web.rendering import render
 
 Row = Annotated[int, Form()]
 

@@ -5,12 +5,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from seesay.auditing.engines.decoding import Thumbnail
+from seesay.auditing.findings import FINDINGS
 from seesay.auditing.review.session import Choice, Review
 from seesay.auditing.store.results import Result
 from seesay.display.cards import Card, marked_text
+from seesay.display.thumbnails import Thumbnail, preview
 from seesay.errors import InputError
-from seesay.web.rendering import preview, render
+from seesay.web.rendering import render
 
 
 def routes(review: Review) -> APIRouter:
@@ -54,7 +55,8 @@ def _show(template: str, review: Review, position: int) -> Response:
             troubles.append(str(error))
             return None
 
-    card = Card(entry.result, marked_text(entry.result), picture(entry.result, 900))
+    finding = FINDINGS.get(entry.result["finding"])
+    card = Card(entry.result, marked_text(entry.result), finding, picture(entry.result, 900))
     if entry.partner:
         card.partner, card.partner_photo = entry.partner, picture(entry.partner, 400)
     return render(

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from seesay.auditing.engines.decoding import Decoders, Thumbnail
+from seesay.auditing.engines.decoding import Decoders
+from seesay.auditing.findings import FINDINGS
 from seesay.auditing.store.folder import Record, Summary
 from seesay.auditing.store.results import Result, photo_of, pick_results
 from seesay.auditing.store.survey import Survey
 from seesay.auditing.store.verdict_cache import Ledger
 from seesay.backbones.siglip import GRID
-from seesay.display.cards import Card, heat_png, marked_text, templates, to_base64
+from seesay.display.cards import Card, marked_text, templates, to_base64
+from seesay.display.thumbnails import Thumbnail, heat_png
 from seesay.files import replacing
 
 
@@ -25,7 +27,8 @@ def write_report(
     photos = _thumbnails(results.values(), ledger, decoders)
     cards = []
     for result in map(results.__getitem__, found.shown):
-        card = Card(result, marked_text(result), photos.get(result["row"]))
+        finding = FINDINGS.get(result["finding"])
+        card = Card(result, marked_text(result), finding, photos.get(result["row"]))
         score = result["label"] and ledger.score(
             result["text"], bytes.fromhex(result["photo_hash"])
         )
@@ -42,6 +45,7 @@ def write_report(
         histogram=found.histogram,
         tallest=int(sum(found.histogram.values(), np.zeros(1)).max()),
         cards=cards,
+        findings=list(FINDINGS),
         name=name,
         model=record.model,
         script=script,
@@ -67,4 +71,5 @@ def _thumbnails(
         if decoded.content_hash and decoded.thumbnail:
             ledger.keep_thumbnail(decoded.content_hash, decoded.thumbnail)
             made[photo] = decoded.thumbnail
-    return found | {row: made[photo] for row, photo in lacking.items() if photo in made}
+    found |= {row: made[photo] for row, photo in lacking.items() if photo in made}
+    return {row: Thumbnail(*kept) for row, kept in found.items()}
