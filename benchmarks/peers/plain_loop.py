@@ -19,7 +19,7 @@ from seesay.networks.alignve.ragged import Ragged
 from seesay.networks.alignve.regions import REGIONS, Regions
 from seesay.networks.alignve.words import tokenise
 from seesay.papers.alignve.cache import read_regions
-from seesay.papers.alignve.rows import Rows
+from seesay.papers.alignve.rows import TokenisedRows
 from seesay.papers.alignve.trainer import Trainer
 from seesay.papers.alignve.vocabulary import load_vocabulary
 
@@ -65,7 +65,7 @@ def _rows(pairs, folder):
         regions = Regions(torch.rand(REGIONS, CHANNELS).half(), torch.zeros(REGIONS, 4))
         save_file(regions._asdict(), file)
     vocabulary = load_vocabulary(random_word_vectors(pairs, folder), [p.text for p in pairs])
-    return Rows(pairs, vocabulary, files)
+    return TokenisedRows(pairs, vocabulary, files)
 
 
 def epoch_seconds(pairs, folder):

@@ -7,12 +7,12 @@ from typer.testing import CliRunner
 from seesay.cli import app
 from seesay.networks.alignve.names import DESIGNS
 from seesay.papers.alignve import reproduction
-from seesay.papers.alignve.experiments import Plan
+from seesay.papers.alignve.experiments import RunPlan
 from seesay.papers.alignve.trainer import Settings
 
 
 def test_the_plan_holds_every_model_and_resnet_once():
-    runs = Plan(Settings()).runs()
+    runs = RunPlan(Settings()).runs()
     assert {run.model for run in runs} == set(DESIGNS)
     assert len({run.name for run in runs}) == len(runs) == len(DESIGNS) + 4 + 2
 

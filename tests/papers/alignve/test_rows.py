@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from seesay.datasets.labelled import LabelledPair
 from seesay.networks.alignve.words import Vocabulary
-from seesay.papers.alignve.rows import TOGETHER, Rows
+from seesay.papers.alignve.rows import TOGETHER, TokenisedRows
 
 
 def rows_on(photos):
     pairs = [LabelledPair(Path(str(photo)), "dog", "supported") for photo in photos]
-    return Rows(pairs, Vocabulary(["dog"], torch.ones(1, 2)), {})
+    return TokenisedRows(pairs, Vocabulary(["dog"], torch.ones(1, 2)), {})
 
 
 @given(st.lists(st.integers(0, 8), min_size=1, max_size=60), st.integers(1, 16), st.integers(0, 99))

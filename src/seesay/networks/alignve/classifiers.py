@@ -14,7 +14,7 @@ _ATTENTION = 64  # the inner width of rLSTM's attention
 _CHANNELS, _BLOCKS = 32, 2  # of IIN's ResNet
 
 
-class Encoded(NamedTuple):
+class Masked(NamedTuple):
     values: Tensor  # rows x longest x d, with zeros for padding
     mask: Tensor  # rows x longest
 
@@ -38,7 +38,7 @@ class Alignment(nn.Module):
         self.classify = nn.Linear(2 * POOLED[0] * POOLED[1], CLASSES)
         nn.init.zeros_(self.classify.weight)  # Products reach `width`: random logits would be huge.
 
-    def forward(self, premise: Encoded, hypothesis: Encoded) -> tuple[Tensor, Tensor]:
+    def forward(self, premise: Masked, hypothesis: Masked) -> tuple[Tensor, Tensor]:
         with torch.autocast(premise.values.device.type, enabled=False):
             alignment = premise.values.float() @ hypothesis.values.float().mT
             pooled = adaptive_pools(alignment, premise.mask, hypothesis.mask)
@@ -76,7 +76,7 @@ class CoAttention(nn.Module):
         self.region_score, self.word_score = (nn.Linear(width, 1, bias=False) for _ in range(2))
         self.classify = nn.Linear(width, CLASSES)
 
-    def forward(self, premise: Encoded, hypothesis: Encoded) -> tuple[Tensor, Tensor]:
+    def forward(self, premise: Masked, hypothesis: Masked) -> tuple[Tensor, Tensor]:
         # Without biases, padding stays zero through these products.
         affinity = (premise.values @ self.affinity(hypothesis.values).mT).tanh()
         regions, words = self.regions(premise.values), self.words(hypothesis.values)
@@ -105,7 +105,7 @@ class TextImageAttention(nn.Module):
     def scores(self, regions: Tensor, sentence: Tensor) -> Tensor:
         return (regions @ sentence[..., None])[..., 0] / sentence.shape[1] ** 0.5
 
-    def forward(self, premise: Encoded, hypothesis: Encoded) -> tuple[Tensor, Tensor]:
+    def forward(self, premise: Masked, hypothesis: Masked) -> tuple[Tensor, Tensor]:
         sentence = hypothesis.last()
         seen, weights = premise.attend(self.scores(premise.values, sentence))
         logits = self.classify(self.seen(seen) * self.said(sentence))
@@ -132,7 +132,7 @@ class RereadLstm(nn.Module):
         self.keys, self.query = nn.Linear(width, _ATTENTION), nn.Linear(2 * width, _ATTENTION)
         self.score, self.classify = nn.Linear(_ATTENTION, 1, bias=False), nn.Linear(width, CLASSES)
 
-    def forward(self, premise: Encoded, hypothesis: Encoded) -> tuple[Tensor, Tensor]:
+    def forward(self, premise: Masked, hypothesis: Masked) -> tuple[Tensor, Tensor]:
         keys = self.keys(premise.values)
         output = memory = torch.zeros_like(hypothesis.values[:, 0])
         outputs, attention = [], []
@@ -142,7 +142,7 @@ class RereadLstm(nn.Module):
             output, memory = self.cell(torch.cat([word, seen], dim=1), (output, memory))
             outputs.append(output)
             attention.append(weights)
-        read = Encoded(torch.stack(outputs, dim=1) * hypothesis.mask[..., None], hypothesis.mask)
+        read = Masked(torch.stack(outputs, dim=1) * hypothesis.mask[..., None], hypothesis.mask)
         return self.classify(read.mean()), torch.stack(attention, dim=2)
 
 
@@ -159,7 +159,7 @@ class Interaction(nn.Module):
         self.convolutions = nn.ModuleList(convolutions)
         self.classify = nn.Linear(_CHANNELS, CLASSES)
 
-    def forward(self, premise: Encoded, hypothesis: Encoded) -> tuple[Tensor, Tensor]:
+    def forward(self, premise: Masked, hypothesis: Masked) -> tuple[Tensor, Tensor]:
         # The first, 1 x 1 convolution, without ever holding the m x n x d interaction space.
         weighted = hypothesis.values[:, :, None] * self.narrow.weight  # rows x n x channels x d
         narrowed = (premise.values @ weighted.flatten(1, 2).mT).unflatten(2, (-1, _CHANNELS))
@@ -177,7 +177,7 @@ class HypothesisOnly(nn.Module):
         super().__init__()
         self.classify = nn.Linear(2 * width, CLASSES)
 
-    def forward(self, premise: None, hypothesis: Encoded) -> tuple[Tensor, Tensor]:
+    def forward(self, premise: None, hypothesis: Masked) -> tuple[Tensor, Tensor]:
         most = hypothesis.values.masked_fill(~hypothesis.mask[..., None], -torch.inf).amax(1)
         logits = self.classify(torch.cat([hypothesis.mean(), most], dim=1))
         return logits, torch.zeros_like(hypothesis.mask[:, None], dtype=logits.dtype)

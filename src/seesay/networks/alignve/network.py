@@ -6,7 +6,7 @@ from typing import NamedTuple
 from torch import Tensor, nn
 
 from seesay.networks.alignve import classifiers, encoders
-from seesay.networks.alignve.classifiers import Encoded
+from seesay.networks.alignve.classifiers import Masked
 from seesay.networks.alignve.names import design_of
 from seesay.networks.alignve.ragged import Ragged
 
@@ -53,6 +53,6 @@ class Network(nn.Module):
         premise = None
         if self.visual is not None:
             photos, rows = self.visual(inputs.photos), inputs.photo_of_row
-            premise = Encoded(photos.padded().index_select(0, rows), photos.mask[rows])
+            premise = Masked(photos.padded().index_select(0, rows), photos.mask[rows])
         sentences = self.textual(inputs.sentences)
-        return self.classifier(premise, Encoded(sentences.padded(), sentences.mask))
+        return self.classifier(premise, Masked(sentences.padded(), sentences.mask))

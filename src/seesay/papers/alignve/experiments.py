@@ -18,7 +18,7 @@ HEADLINE = ("alignve-grid", "alignve-roi", "butd", "hypothesis-only")
 SWEEP = tuple(f"{resnet}.tv_in1k" for resnet in published.TABLE_IX)
 _RESULT = "result.json"
 
-Result = dict[str, Any]
+RunResult = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunPlan:
     """Each table's runs. With `short_epochs`, only the headline models also run to convergence."""
 
     settings: Settings
@@ -76,7 +76,10 @@ class Plan:
         return list(dict.fromkeys(runs))
 
 
-def stored_result(trainer: Trainer, data_digest: str, folder: Path) -> Result | None:
+Plan = RunPlan  # until cli/commands/train.py has moved over
+
+
+def stored_result(trainer: Trainer, data_digest: str, folder: Path) -> RunResult | None:
     """An earlier result, if it came from the same data and settings."""
     if not (folder / _RESULT).exists():
         return None
@@ -90,10 +93,10 @@ def carry_out(
     splits: Mapping[str, Sequence[LabelledPair]],
     data_digest: str,
     folder: Path,
-) -> Result:
+) -> RunResult:
     labels = "corrected " * run.corrected
     network, history = trainer.fit(splits[f"{labels}train"], splits[f"{labels}dev"], folder)
-    result: Result = {
+    result: RunResult = {
         "identity": _identity(trainer, data_digest),
         "history": [asdict(epoch) for epoch in history],
         "best": asdict(best_epoch(history)),

@@ -11,9 +11,9 @@ from seesay.files import replacing
 from seesay.networks.alignve.names import design_of
 from seesay.papers.alignve.experiments import (
     HEADLINE,
-    Plan,
-    Result,
     Run,
+    RunPlan,
+    RunResult,
     carry_out,
     stored_result,
 )
@@ -27,7 +27,7 @@ from seesay.training.outputs import claim_folder, say
 def reproduce(
     data: Path,
     out: Path,
-    plan: Plan,
+    plan: RunPlan,
     *,
     vectors: str,
     images: Path | None = None,
@@ -45,7 +45,7 @@ def reproduce(
     data_digest = " ".join(f"{name} {digest(pairs)}" for name, pairs in splits.items())
     claim_folder(out)
 
-    results: dict[Run, Result] = {}
+    results: dict[Run, RunResult] = {}
     for run in plan.runs():
         settings, folder = run.settings(plan.settings), out / "models" / run.name
         trainer = Trainer(run.model, settings, vocabulary, cache or out / "features", device)
@@ -69,7 +69,11 @@ def reproduce(
 
 
 def _draw(
-    plan: Plan, results: Mapping[Run, Result], test: Sequence[LabelledPair], out: Path, device: str
+    plan: RunPlan,
+    results: Mapping[Run, RunResult],
+    test: Sequence[LabelledPair],
+    out: Path,
+    device: str,
 ) -> None:
     main = {run.model: run for run in map(plan.converged, HEADLINE) if run in results}
     for file, runs in (("curves", main), ("all-curves", {run.name: run for run in results})):

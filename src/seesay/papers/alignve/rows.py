@@ -18,7 +18,7 @@ from seesay.papers.alignve.cache import read_regions
 TOGETHER = 4
 
 
-class Rows:
+class TokenisedRows:
     """`files` gives each photo's cached regions; it is empty for a model that sees no photo."""
 
     def __init__(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from seesay.papers.alignve import published
-from seesay.papers.alignve.experiments import HEADLINE, Plan, Result, Run
+from seesay.papers.alignve.experiments import HEADLINE, Run, RunPlan, RunResult
 
 NOT_RUN = "not run"
 _COLUMNS = (
@@ -13,7 +13,7 @@ _COLUMNS = (
 _PAPER = published.TABLE_V | published.TABLE_VII | published.TABLE_VIII | published.TABLE_IX
 
 
-def write_tables(plan: Plan, results: Mapping[Run, Result]) -> str:
+def write_tables(plan: RunPlan, results: Mapping[Run, RunResult]) -> str:
     def table(title: str, runs: Iterable[tuple[str, Run | None]]) -> str:
         rows = [_row(name, results.get(run) if run else None) for name, run in runs]
         return _markdown(title, _COLUMNS, rows)
@@ -53,7 +53,7 @@ def write_tables(plan: Plan, results: Mapping[Run, Result]) -> str:
     return "\n".join(tables)
 
 
-def _row(name: str, result: Result | None) -> list[str]:
+def _row(name: str, result: RunResult | None) -> list[str]:
     paper = [f"{figure:.2f}" for figure in _PAPER[name]] if name in _PAPER else ["", ""]
     if result is None:
         return [name, *paper, *[NOT_RUN] * (len(_COLUMNS) - 3)]
@@ -72,7 +72,7 @@ def _row(name: str, result: Result | None) -> list[str]:
     ]
 
 
-def _percent(scores: Result | None, name: str = "accuracy") -> str:
+def _percent(scores: RunResult | None, name: str = "accuracy") -> str:
     return NOT_RUN if scores is None or scores[name] is None else f"{100 * scores[name]:.1f}"
 
 

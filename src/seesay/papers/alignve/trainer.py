@@ -20,7 +20,7 @@ from seesay.networks.alignve.network import WIDTH, Network
 from seesay.networks.alignve.words import Vocabulary
 from seesay.networks.devices import find_device
 from seesay.papers.alignve.cache import RegionCache, read_regions
-from seesay.papers.alignve.rows import Rows
+from seesay.papers.alignve.rows import TokenisedRows
 from seesay.papers.alignve.vocabulary import load_vocabulary
 from seesay.training.evaluation import Evaluation, blank_photo, score, swap_photos
 from seesay.training.loop import Epoch, Recipe, seed_everything, train
@@ -33,7 +33,6 @@ from seesay.training.outputs import (
 )
 from seesay.training.processes import find_accelerator
 
-Pairs = Sequence[LabelledPair]
 _SCORING_BATCH = 128
 
 
@@ -72,25 +71,27 @@ class Trainer:
         decisive = settings.recipe, settings.batch, settings.width, settings.bf16
         return f"{self.name} {settings.extractor(self.name)} {decisive} {self.vocabulary.digest}"
 
-    def rows(self, pairs: Pairs) -> Rows:
+    def rows(self, pairs: Sequence[LabelledPair]) -> TokenisedRows:
         """Extracts the features of photos that the cache lacks."""
         kind, extractor = names.design_of(self.name).regions, self.settings.extractor(self.name)
         if not kind or not extractor:
-            return Rows(pairs, self.vocabulary, {})
+            return TokenisedRows(pairs, self.vocabulary, {})
         cache = RegionCache(self._cache, kind, extractor, self.settings.bf16)
         photos = list(dict.fromkeys(pair.photo for pair in pairs))
         if self._accelerator:
             cache.add(photos[self.rank :: self._processes], self._device)
             self._accelerator.wait_for_everyone()
-        return Rows(pairs, self.vocabulary, cache.add(photos, self._device))
+        return TokenisedRows(pairs, self.vocabulary, cache.add(photos, self._device))
 
-    def new_network(self, rows: Rows) -> Network:
+    def new_network(self, rows: TokenisedRows) -> Network:
         channels = read_regions(rows.files[0]).features.shape[1] if rows.files else 0
         seed_everything(self.settings.recipe.seed)
         network = Network(self.name, channels, self.vocabulary.width, self.settings.width)
         return network.to(self._device)
 
-    def fit(self, train_pairs: Pairs, dev_pairs: Pairs, out: Path) -> tuple[Network, list[Epoch]]:
+    def fit(
+        self, train_pairs: Sequence[LabelledPair], dev_pairs: Sequence[LabelledPair], out: Path
+    ) -> tuple[Network, list[Epoch]]:
         """Train, or resume, and save the epoch with the best dev accuracy in `out`."""
         training, dev = self.rows(train_pairs), self.rows(dev_pairs)
         network, settings = self.new_network(training), self.settings
@@ -117,25 +118,25 @@ class Trainer:
             PaperModel(network, self.vocabulary, settings.extractor(self.name)).save(out, notes)
         return network, history
 
-    def loss(self, network: nn.Module, rows: Rows, chosen: np.ndarray) -> Tensor:
+    def loss(self, network: nn.Module, rows: TokenisedRows, chosen: np.ndarray) -> Tensor:
         labels = rows.labels[torch.from_numpy(chosen)].to(self._device)
         return cross_entropy(self._logits(network, rows, chosen), labels)
 
     @torch.no_grad()
-    def predict(self, network: nn.Module, rows: Rows) -> Tensor:
+    def predict(self, network: nn.Module, rows: TokenisedRows) -> Tensor:
         logits = torch.empty(len(rows), 3)
         for chosen in rows.in_photo_order(_SCORING_BATCH):
             logits[torch.from_numpy(chosen)] = self._logits(network, rows, chosen).cpu()
         return logits
 
-    def evaluate(self, network: nn.Module, *splits: Pairs) -> list[Evaluation]:
+    def evaluate(self, network: nn.Module, *splits: Sequence[LabelledPair]) -> list[Evaluation]:
         """What `seesay evaluate` gives for each split. Rows that they share are judged once."""
         blank = self._cache / "blank.png"
         with replacing(blank) as partial:
             partial.write_bytes(blank_photo())
         questions: dict[LabelledPair, int] = {}
 
-        def ask(pairs: Pairs) -> list[list[int]]:
+        def ask(pairs: Sequence[LabelledPair]) -> list[list[int]]:
             swapped = swap_photos(pairs)
             versions = (
                 [
@@ -150,7 +151,7 @@ class Trainer:
         answers = self.predict(network, self.rows(list(questions))).softmax(1).numpy()
         return [score(pairs, answers[rows]) for pairs, rows in zip(splits, asked, strict=True)]
 
-    def _logits(self, network: nn.Module, rows: Rows, chosen: np.ndarray) -> Tensor:
+    def _logits(self, network: nn.Module, rows: TokenisedRows, chosen: np.ndarray) -> Tensor:
         inputs = rows.inputs(chosen, self._device)
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self.settings.bf16):
             return network(inputs)[0].float()
@@ -159,8 +160,8 @@ class Trainer:
 def train_model(
     name: str,
     settings: Settings,
-    training: Pairs,
-    dev: Pairs,
+    training: Sequence[LabelledPair],
+    dev: Sequence[LabelledPair],
     out: Path,
     vectors: str,
     *,
