@@ -14,9 +14,10 @@ from safetensors.torch import save_file
 from torch.nn.functional import cross_entropy, pad
 
 from benchmarks.alignve_setup import SETTINGS
+from seesay.networks.alignve.names import REGIONS
 from seesay.networks.alignve.network import Inputs
 from seesay.networks.alignve.ragged import Ragged
-from seesay.networks.alignve.regions import REGIONS, Regions
+from seesay.networks.alignve.regions import Regions
 from seesay.networks.alignve.words import tokenise
 from seesay.papers.alignve.cache import read_regions
 from seesay.papers.alignve.rows import TokenisedRows

@@ -14,18 +14,25 @@ from seesay.networks.alignve.ragged import Ragged
 from seesay.training.loop import Recipe, seed_everything, train
 
 CHANNELS, WORD_WIDTH, WIDTH = 16, 10, 24
+ON_BOXES = [name for name, design in DESIGNS.items() if design.regions == "roi"]
 
 
 def inputs(photos, photo_of_row, sentences):
     return Inputs(Ragged.of(photos), torch.tensor(photo_of_row), Ragged.of(sentences))
 
 
-@pytest.mark.parametrize("name", DESIGNS)
-def test_a_row_scores_the_same_alone_and_in_a_batch(name):
+def perturbed(name):
+    """No zero weight or bias may hide a fault."""
     seed_everything(0)
     network = Network(name, CHANNELS, WORD_WIDTH, WIDTH).eval()
-    for parameter in network.parameters():  # No zero weight or bias may hide a leak.
+    for parameter in network.parameters():
         parameter.data += 0.1 * torch.randn_like(parameter)
+    return network
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_a_row_scores_the_same_alone_and_in_a_batch(name):
+    network = perturbed(name)
     photos = [torch.randn(count, CHANNELS) for count in (36, 1, 17)]
     sentences = [torch.randn(count, WORD_WIDTH) for count in (1, 23, 7, 10)]
     photo_of_row = [2, 1, 0, 2]
@@ -36,7 +43,7 @@ def test_a_row_scores_the_same_alone_and_in_a_batch(name):
         torch.testing.assert_close(together[row], alone[0], atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("name", [name for name in DESIGNS if "roi" not in name and name != "butd"])
+@pytest.mark.parametrize("name", [*sorted(DESIGNS.keys() - ON_BOXES), "alignve-roi"])
 def test_it_fits_a_small_batch_in_which_only_the_photo_decides(name):
     """Each sentence has all three labels, so a model without the photo can get only a third."""
     seed_everything(0)
@@ -73,14 +80,31 @@ def test_positions_follow_equations_11_and_12():
     assert encoded[1, 7, 40:42].tolist() == pytest.approx([math.sin(angle), math.cos(angle)], 1e-4)
 
 
-def test_a_layer_is_equation_8_round_pytorchs_attention():
-    layer, reference = AttEncLayer(WIDTH), torch.nn.MultiheadAttention(WIDTH, 6)
-    inward = layer.attention.inward
-    reference.in_proj_weight, reference.in_proj_bias = inward.weight, inward.bias
-    reference.out_proj = layer.attention.outward
-    features = torch.randn(5, WIDTH)
-    attended, _ = reference(features, features, features)
-    fed = layer.feed_forward(layer.inner_norm(attended + features)).relu()
-    torch.testing.assert_close(
-        layer(Ragged.of([features])).values, layer.outer_norm(fed + attended)
-    )
+@pytest.mark.parametrize("name", ON_BOXES)
+def test_missing_regions_are_zero_vectors_that_count_like_the_others(name):
+    """Section III-A2."""
+    network = perturbed(name)
+    found, sentence = torch.randn(5, CHANNELS), torch.randn(4, WORD_WIDTH)
+    filled = torch.cat([found, torch.zeros(31, CHANNELS)])
+    logits, alignment = network(inputs([found], [0], [sentence]))
+    expected, whole = network(inputs([filled], [0], [sentence]))
+    torch.testing.assert_close(logits, expected)
+    torch.testing.assert_close(alignment, whole[:, :5])
+    assert whole.shape == (1, 36, 4) and whole[:, 5:].all()
+
+
+@pytest.mark.parametrize(("side", "d_p"), [("visual", CHANNELS), ("textual", WORD_WIDTH)])
+def test_each_layer_is_equations_5_to_8(side, d_p):
+    encoder = getattr(perturbed("alignve-grid"), side)
+    layers = [module for module in encoder.modules() if isinstance(module, AttEncLayer)]
+    assert len(layers) == 2
+    features = 3 * torch.randn(5, WIDTH)
+    for layer in layers:
+        by_head = layer.attention.inward.weight.reshape(3, 6, -1, WIDTH).unbind(1)
+        projected = (features @ weights.mT for weights in by_head)
+        heads = [(q @ k.T / math.sqrt(d_p)).softmax(1) @ v for q, k, v in projected]
+        attended = torch.cat(heads, dim=1) @ layer.attention.outward.weight.T
+        fed = layer.feed_forward(layer.inner_norm(attended + features)).relu()
+        torch.testing.assert_close(
+            layer(Ragged.of([features])).values, layer.outer_norm(fed + attended)
+        )

@@ -1,9 +1,5 @@
-import json
-import shutil
 from dataclasses import asdict, replace
-from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 
@@ -18,7 +14,6 @@ from seesay.training.evaluation import evaluate
 from seesay.training.loop import Recipe
 
 SETTINGS = Settings(Recipe(rate=3e-3, epochs=14), batch=6, width=12, resnet="resnet18.a1_in1k")
-FORMAT_1 = Path(__file__).with_name("format_1")
 
 
 @pytest.fixture(scope="module")
@@ -111,26 +106,12 @@ def test_nothing_but_the_same_run_is_written_over(fit, folder, splits, tmp_path)
     assert (tmp_path / "config.json").read_text() == "mine"
 
 
-def test_a_model_saved_in_format_1_still_gives_its_answers():
-    expected = json.loads((FORMAT_1 / "expected.json").read_text())
-    verdict = Checker(FORMAT_1).check(np.full((64, 64, 3), (220, 30, 30), np.uint8), "A red wall.")
-    assert verdict.probabilities == pytest.approx(expected, abs=2e-3)
-
-
-@pytest.mark.parametrize(
-    ("file", "damage", "cause"),
-    [
-        ("config.json", lambda old: old.replace(b'version": 1', b'version": 2'), "newer seesay"),
-        ("config.json", lambda old: old.replace(b'"width": 12', b'"width": 6'), "size mismatch"),
-        ("model.safetensors", lambda old: old[:-9], "cannot open"),
-        ("words.json", lambda old: b"[]", "does not belong"),
-    ],
-)
-def test_a_damaged_model_is_named(tmp_path, file, damage, cause):
-    copy = shutil.copytree(FORMAT_1, tmp_path / "model")
-    (copy / file).write_bytes(damage((copy / file).read_bytes()))
-    with pytest.raises(ModelError, match=cause):
-        Checker(copy)
+def test_a_run_from_an_earlier_format_is_neither_resumed_nor_written_over(fit, folder, monkeypatch):
+    before = (folder / "model.safetensors").read_bytes()
+    monkeypatch.setattr(trainer, "FORMAT_VERSION", trainer.FORMAT_VERSION + 1)
+    with pytest.raises(InputError, match="choose another output"):
+        fit(folder)
+    assert (folder / "model.safetensors").read_bytes() == before
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

@@ -1,5 +1,7 @@
 """Blocks that turn region features or word vectors into sequences of the common width `d`."""
 
+from typing import Literal
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, scaled_dot_product_attention
@@ -7,6 +9,10 @@ from torch.nn.functional import normalize, scaled_dot_product_attention
 from seesay.networks.alignve.ragged import Ragged
 
 HEADS, LAYERS = 6, 2
+
+# "paper" is equations 5 to 7. "pytorch" is nn.MultiheadAttention, which format 1 models use: it
+# has biases, and divides by the root of a head's width.
+AttentionKind = Literal["paper", "pytorch"]
 
 
 class Positions(nn.Module):
@@ -33,12 +39,14 @@ class UnitLength(nn.Module):
 
 
 class SelfAttention(nn.Module):
-    """Equations 5 to 7."""
+    """Equations 5 to 7. `scale` multiplies the products of queries and keys."""
 
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(
+        self, width: int, heads: int, *, scale: float | None = None, bias: bool = True
+    ) -> None:
         super().__init__()
-        self.heads = heads
-        self.inward, self.outward = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.heads, self.scale = heads, scale
+        self.inward, self.outward = nn.Linear(width, 3 * width, bias), nn.Linear(width, width, bias)
 
     def forward(self, items: Ragged) -> Ragged:
         projected = items.holding(self.inward(items.values)).padded()
@@ -46,7 +54,11 @@ class SelfAttention(nn.Module):
         query, key, value = projected.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         with torch.autocast(query.device.type, enabled=False):  # On a CPU, fp32 is faster here.
             heads = scaled_dot_product_attention(
-                query.float(), key.float(), value.float(), items.mask[:, None, None]
+                query.float(),
+                key.float(),
+                value.float(),
+                items.mask[:, None, None],
+                scale=self.scale,
             )
         return items.holding(self.outward(items.packed(heads.transpose(1, 2).flatten(2))))
 
@@ -54,9 +66,9 @@ class SelfAttention(nn.Module):
 class AttEncLayer(nn.Module):
     """Equation 8 as printed: its second residual is the attention's output."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, attention: SelfAttention, width: int) -> None:
         super().__init__()
-        self.attention, self.feed_forward = SelfAttention(width, HEADS), nn.Linear(width, width)
+        self.attention, self.feed_forward = attention, nn.Linear(width, width)
         self.inner_norm, self.outer_norm = nn.LayerNorm(width), nn.LayerNorm(width)
 
     def forward(self, items: Ragged) -> Ragged:
@@ -81,15 +93,20 @@ class Residual(nn.Sequential):
         return items.holding(items.values + super().forward(items).values)
 
 
-def att_enc(inputs: int, width: int) -> nn.Module:
+def att_enc(inputs: int, width: int, attention: AttentionKind = "paper") -> nn.Module:
     """Equation 4. Projecting first makes equation 8's sizes agree, and divisible by six."""
-    layers = (AttEncLayer(width) for _ in range(LAYERS))
+    # Equation 5's d_p is the width of the features that go in, not that of a head.
+    scale, bias = (inputs**-0.5, False) if attention == "paper" else (None, True)
+    layers = (
+        AttEncLayer(SelfAttention(width, HEADS, scale=scale, bias=bias), width)
+        for _ in range(LAYERS)
+    )
     return nn.Sequential(EachItem(nn.Linear(inputs, width)), *layers)
 
 
-def positioned_att_enc(inputs: int, width: int) -> nn.Module:
+def positioned_att_enc(inputs: int, width: int, attention: AttentionKind = "paper") -> nn.Module:
     """Equations 10 to 13."""
-    return nn.Sequential(Positions(), att_enc(inputs, width))
+    return nn.Sequential(Positions(), att_enc(inputs, width, attention))
 
 
 def mlp(inputs: int, width: int) -> nn.Module:

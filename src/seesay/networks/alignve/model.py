@@ -14,7 +14,8 @@ from seesay.files import replacing
 from seesay.networks.alignve.network import Network
 from seesay.networks.alignve.words import Vocabulary
 
-FORMAT, FORMAT_VERSION = "alignve", 1
+FORMAT, FORMAT_VERSION = "alignve", 2
+_IMPLIED_BY_FORMAT_1 = {"attention": "pytorch", "pad_regions": False}
 _CONFIG, _WEIGHTS, _WORDS = "config.json", "model.safetensors", "words.json"
 _VECTORS = "word_vectors"
 
@@ -30,7 +31,7 @@ class PaperModel:
         config = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
-            "network": self.network.shape,
+            "network": self.network.config,
             "extractor": self.extractor,
             "training": training,
         }
@@ -55,7 +56,8 @@ def load_model(folder: Path) -> PaperModel:
         words, vectors = json.loads((folder / _WORDS).read_bytes()), tensors.pop(_VECTORS)
         if len(words) != len(vectors):
             raise ValueError(f"{_WORDS} does not belong with {_WEIGHTS}")
-        network = Network(**config["network"]).eval()
+        implied = _IMPLIED_BY_FORMAT_1 if config["format_version"] == 1 else {}
+        network = Network(**config["network"] | implied).eval()
         network.load_state_dict(tensors)
         return PaperModel(network, Vocabulary(words, vectors), config["extractor"])
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
@@ -64,5 +66,9 @@ def load_model(folder: Path) -> PaperModel:
 
 
 def digest_of(folder: Path) -> str:
-    with (folder / _WEIGHTS).open("rb") as weights:
-        return hashlib.file_digest(weights, "sha256").hexdigest()
+    """Of all that decides a verdict: the weights, the words, and the config's choice of blocks."""
+    digest = hashlib.sha256()
+    for name in (_CONFIG, _WEIGHTS, _WORDS):
+        with (folder / name).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()

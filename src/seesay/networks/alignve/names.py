@@ -7,6 +7,7 @@ from seesay.errors import InputError
 RESNET = "resnet101.tv_in1k"
 DETECTOR = "fasterrcnn_resnet50_fpn"
 VECTORS = "glove.840B.300d.txt"
+REGIONS = 36  # the paper's `m`
 
 
 class Design(NamedTuple):

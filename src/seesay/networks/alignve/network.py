@@ -7,12 +7,12 @@ from torch import Tensor, nn
 
 from seesay.networks.alignve import classifiers, encoders
 from seesay.networks.alignve.classifiers import Masked
-from seesay.networks.alignve.names import design_of
+from seesay.networks.alignve.names import REGIONS, design_of
 from seesay.networks.alignve.ragged import Ragged
 
 WIDTH = 300  # the paper's `d`, which equation 11 ties to GloVe's width
 
-_Encoder = Callable[[int, int], nn.Module]
+_Encoder = Callable[..., nn.Module]
 _ENCODERS: dict[str, tuple[_Encoder, _Encoder]] = {
     "att-enc": (encoders.att_enc, encoders.positioned_att_enc),
     "mlp-gru": (encoders.mlp, encoders.Gru),
@@ -37,22 +37,49 @@ class Inputs(NamedTuple):
 
 
 class Network(nn.Module):
-    """`channels` is the width of a region's features, and `word_width` that of a word vector."""
+    """The defaults are the paper's.
 
-    def __init__(self, name: str, channels: int, word_width: int, width: int = WIDTH) -> None:
+    Args:
+        channels: The width of a region's features.
+        word_width: The width of a word vector.
+        attention: The kind in AttEnc, for the models that have it.
+        pad_regions: Fill a detector's regions up to 36 with zero vectors (section III-A2).
+    """
+
+    def __init__(
+        self,
+        name: str,
+        channels: int,
+        word_width: int,
+        width: int = WIDTH,
+        *,
+        attention: encoders.AttentionKind = "paper",
+        pad_regions: bool = True,
+    ) -> None:
         super().__init__()
-        self.shape = {"name": name, "channels": channels, "word_width": word_width, "width": width}
+        self.config = {
+            "name": name,
+            "channels": channels,
+            "word_width": word_width,
+            "width": width,
+            "attention": attention,
+            "pad_regions": pad_regions,
+        }
         self.name, design = name, design_of(name)
+        self._pads = pad_regions and design.regions == "roi"
         visual, textual = _ENCODERS[design.encoders]
-        self.visual = visual(channels, width) if design.regions else None
-        self.textual = textual(word_width, width)
+        options = {"attention": attention} if design.encoders == "att-enc" else {}
+        self.visual = visual(channels, width, **options) if design.regions else None
+        self.textual = textual(word_width, width, **options)
         self.classifier = _CLASSIFIERS[design.classifier](width)
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """Logits (rows x 3) and the alignment (rows x regions x words)."""
-        premise = None
-        if self.visual is not None:
-            photos, rows = self.visual(inputs.photos), inputs.photo_of_row
-            premise = Masked(photos.padded().index_select(0, rows), photos.mask[rows])
+        """Logits (rows x 3) and the alignment (rows x the regions given x words)."""
+        photos, rows, premise, given = inputs.photos, inputs.photo_of_row, None, None
+        if self.visual is not None and photos is not None:
+            given = photos.mask.shape[1]
+            seen = self.visual(photos.filled_to(REGIONS) if self._pads else photos)
+            premise = Masked(seen.padded().index_select(0, rows), seen.mask[rows])
         sentences = self.textual(inputs.sentences)
-        return self.classifier(premise, Masked(sentences.padded(), sentences.mask))
+        logits, alignment = self.classifier(premise, Masked(sentences.padded(), sentences.mask))
+        return logits, alignment[:, :given]

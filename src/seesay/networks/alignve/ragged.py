@@ -6,6 +6,7 @@ from typing import Self
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Ragged:
     def holding(self, values: Tensor) -> Self:
         """The same sequences with other values, one for each item."""
         return replace(self, values=values)
+
+    def filled_to(self, length: int) -> Self:
+        """Each sequence lengthened with zero vectors, which count as items like the others."""
+        filled = pad(self.padded(), (0, 0, 0, length - self.mask.shape[1]))
+        return self.of(filled.unbind(), filled.device)
 
     def padded(self) -> Tensor:
         """Sequences x longest x width, with zeros for padding."""

@@ -1,5 +1,6 @@
 """A photo as at most 36 region vectors: a ResNet's grid (equation 1) or a detector's boxes (2)."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -14,11 +15,11 @@ from torchvision.models import get_model, get_model_weights, list_models
 from torchvision.ops import box_convert, roi_align
 from torchvision.transforms.functional import normalize
 
+from seesay.networks.alignve.names import REGIONS
 from seesay.networks.pretrained import load_pretrained
 from seesay.photos import Photo, PhotoFile, open_photo
 
-GRID = 6
-REGIONS = GRID * GRID
+GRID = math.isqrt(REGIONS)
 LONGEST_SIDE = 500  # Flickr30k's; a larger photo is shrunk to it, and a smaller one left alone
 _SHORTEST_SIDE = 32  # one cell of conv5
 _LOWEST_SCORE = 0.05  # Faster R-CNN's own floor for a detection
@@ -89,6 +90,7 @@ class RoiExtractor(Extractor):
         for one_map, (scores, boxes) in zip(maps.float(), detections, strict=True):
             best = scores.argsort(descending=True, stable=True)[:REGIONS]
             kept = boxes[best[scores[best] >= _LOWEST_SCORE]].float().clamp(0, 1)
+            # With no box the paper has only zeros, and would judge a photo that it never saw.
             kept = kept if len(kept) else kept.new_tensor(_WHOLE_PHOTO)
             pooled = roi_align(one_map[None], [kept * to_cells], 1, aligned=True)
             regions.append(Regions(pooled.flatten(1), kept))

@@ -15,7 +15,7 @@ from seesay.datasets.labelled import LabelledPair, digest
 from seesay.errors import InputError
 from seesay.files import replacing
 from seesay.networks.alignve import names
-from seesay.networks.alignve.model import PaperModel
+from seesay.networks.alignve.model import FORMAT_VERSION, PaperModel
 from seesay.networks.alignve.network import WIDTH, Network
 from seesay.networks.alignve.words import Vocabulary
 from seesay.networks.devices import find_device
@@ -68,7 +68,7 @@ class Trainer:
     def identity(self) -> str:
         """All that decides the result, but the rows."""
         settings = self.settings
-        decisive = settings.recipe, settings.batch, settings.width, settings.bf16
+        decisive = FORMAT_VERSION, settings.recipe, settings.batch, settings.width, settings.bf16
         return f"{self.name} {settings.extractor(self.name)} {decisive} {self.vocabulary.digest}"
 
     def rows(self, pairs: Sequence[LabelledPair]) -> TokenisedRows:
