@@ -2,7 +2,7 @@
 
 python -m benchmarks.speed.audit_scale
 
-All else is real: finding and decoding photos, the ledger, repair, the results and the report.
+All else is real: finding and decoding photos, the cache, repair, the results and the report.
 """
 
 import argparse

@@ -20,7 +20,7 @@ from benchmarks.speed.audit import audited
 from benchmarks.speed.bench import SEESAY, timed
 from benchmarks.speed.match import real, saved, with_seesay
 from benchmarks.speed.table import Row
-from seesay.auditing.store.folder import RESULTS, Record
+from seesay.auditing.store.folder import RESULTS, AuditRecord
 
 CLIENTS = 8
 
@@ -88,7 +88,7 @@ def _enlarged(small, folder, rows):
         table = table.set_column(table.column_names.index(name), name, pa.array(values))
     shutil.copytree(small, folder)
     pq.write_table(table, folder / RESULTS, row_group_size=16_384)
-    record = Record.load(folder)
+    record = AuditRecord.load(folder)
     replace(record, outcome=replace(record.outcome, rows=rows)).save(folder)
     return folder
 

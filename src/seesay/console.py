@@ -1,11 +1,15 @@
 """Everything but results goes to stderr through one console, so that no line breaks up a bar."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import nullcontext
+from datetime import timedelta
 from typing import TypeVar
 
 from rich.console import Console
 
 Item = TypeVar("Item")
+_LOG_SECONDS = 10.0
 
 
 def plain_console(*, stderr: bool) -> Console:
@@ -16,8 +20,49 @@ def plain_console(*, stderr: bool) -> Console:
 notes = plain_console(stderr=True)
 
 
-def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iterable[Item]:
-    """A bar that is gone when it is done, and never reaches a log."""
-    from rich.progress import track
+def progress(
+    items: Iterable[Item],
+    what: str,
+    total: int | None = None,
+    *,
+    size: Callable[[Item], int] = lambda item: 1,
+    logged: bool = False,
+    shown: bool = True,
+) -> Iterator[Item]:
+    """In a terminal, a bar with the rate and the time left, which is gone when it is done.
 
-    return track(items, what, total, console=notes, transient=True, disable=not notes.is_terminal)
+    With `logged`, a log gets a line now and then, and a last line stays. `size` says how much of
+    `total` an item is.
+    """
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    total = len(items) if total is None and isinstance(items, Sized) else total
+    is_live = notes.is_terminal
+    if not shown or total == 0 or not (is_live or logged):
+        yield from items
+        return
+    label = TextColumn("{task.fields[what]}", markup=False)
+    state = TextColumn("{task.description}")
+    bar = Progress(label, BarColumn(24), state, console=notes, transient=True, auto_refresh=False)
+    task = bar.add_task("starting", total=total, what=what)
+    interval, started = 0.2 if is_live else _LOG_SECONDS, time.monotonic()
+    done, due = 0, started + min(interval, 2)
+    with bar if is_live else nullcontext():
+        for item in items:
+            yield item
+            done += size(item)
+            if (now := time.monotonic()) >= due:
+                due, rate = now + interval, describe_rate(done, total, now - started)
+                bar.update(task, completed=done, description=rate, refresh=is_live)
+                if not is_live:
+                    notes.print(f"{what}: {rate}")
+    if logged:
+        notes.print(f"{what}: {describe_rate(done, total, time.monotonic() - started)}")
+
+
+def describe_rate(done: int, total: int | None, seconds: float) -> str:
+    rate = done / max(seconds, 1e-9)
+    if total is None:
+        return f"{done:,}, {rate:,.1f}/s"
+    left = timedelta(seconds=round((total - done) / rate)) if done else "?"
+    return f"{done:,} of {total:,}, {rate:,.1f}/s, {left} left"

@@ -1,8 +1,9 @@
-"""Writing a file so that a reader sees the old one or the whole new one, never a part."""
+"""Writing a file so that a reader never sees a part of it, and telling when a file has changed."""
 
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -36,3 +37,15 @@ def refuse_to_overwrite(output: StrPath, inputs: Iterable[StrPath]) -> None:
     output = Path(output)
     if output.exists() and any(Path(path).exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output} is an input: choose another name for the output")
+
+
+def stamp_of(path: StrPath) -> str | None:
+    """Changes whenever a file does; None unless it is a regular file, since a pipe would block."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (called for every photo, and Path is slow)
+    except (OSError, ValueError):
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    # The change time catches a replacement that kept the size and the modification time.
+    return f"{status.st_size:x}-{status.st_mtime_ns:x}-{status.st_ctime_ns:x}"

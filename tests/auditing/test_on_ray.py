@@ -39,13 +39,13 @@ cluster.shutdown()
 SCRIPT = """
 import sys, psutil
 from seesay import audit
-from seesay.auditing.store.worklist import Plan
+from seesay.auditing.store.worklist import Worklist
 
 data, out, address, node = sys.argv[1:]
-record = Plan.record
+record = Worklist.record
 
 def record_first(plan, judged):
-    Plan.record = record
+    Worklist.record = record
     family = psutil.Process(int(node) or None).children(recursive=True)
     sockets = [c for p in family if p.status() != "zombie" for c in p.net_connections()]
     print(*{c.laddr.ip for c in sockets if c.status == "LISTEN"}, file=sys.__stdout__)
@@ -54,7 +54,7 @@ def record_first(plan, judged):
         next(p for p in family if p.name().startswith("ray::MapWorker")).kill()
     record(plan, judged)
 
-Plan.record = record_first
+Worklist.record = record_first
 audit(data, out, ray=address, progress=False)
 """
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from seesay import InputError, SeesayError
 from seesay.auditing import export
 from seesay.auditing.findings import finding_of
-from seesay.auditing.progress import describe
+from seesay.console import describe_rate
 from seesay.datasets.layouts import Pair
 
 ROWS = [("red", "a red wall"), ("green", "a blue door"), ("blue", "maybe a sky")]
@@ -252,7 +252,7 @@ def test_findings(finding, texts):
 
 
 def test_progress_gives_the_rate_and_the_time_left(shop, capsys):
-    assert describe(50, 7250, 25) == "50 of 7,250, 2.0/s, 1:00:00 left"
+    assert describe_rate(50, 7250, 25) == "50 of 7,250, 2.0/s, 1:00:00 left"
     shop.build("sidecar", ROWS)
     shop.audit(progress=True)
     printed = capsys.readouterr()

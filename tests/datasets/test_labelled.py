@@ -61,3 +61,18 @@ def test_rows_are_held_out_by_photo_and_copies_stay_together(tmp_path):
     assert {p.photo.read_text() for p in dev}.isdisjoint(p.photo.read_text() for p in training)
     with pytest.raises(InputError, match="is in both"):
         read_splits(tmp_path / "rows.csv", tmp_path / "rows.csv", None)
+
+
+@pytest.mark.parametrize("header", ["img,caption", "image,alt", "filepath,title"])
+def test_a_table_that_an_audit_reads_is_read_for_training(tmp_path, header):
+    (tmp_path / "images").mkdir()
+    (tmp_path / "images/a.jpg").touch()
+    (tmp_path / "rows.csv").write_text(f"{header}\nA.JPG,A dog.\n")
+    expected = [LabelledPair(tmp_path / "images/a.jpg", "A dog.", "supported")]
+    assert read_labelled(tmp_path / "rows.csv", captions=None) == expected
+
+
+def test_a_premise_is_not_taken_for_the_sentence(tmp_path):
+    (tmp_path / "rows.csv").write_text("image,caption,hypothesis,label\na.jpg,A dog.,A cat.,no\n")
+    with pytest.raises(InputError, match="several sentence columns"):
+        read_labelled(tmp_path / "rows.csv")

@@ -4,22 +4,22 @@ A misplaced caption leaves a wrong one on its own photo, so that photo is among 
 too. The matcher picks the likeliest of them, and the checker has the last word.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from seesay.auditing.engines.judging import Engine, Job, Judged, Score, unpack_vectors
-from seesay.auditing.progress import Tracker
-from seesay.auditing.store.verdict_cache import Ledger
-from seesay.auditing.store.worklist import Plan, group_jobs
+from seesay.auditing.store.verdict_cache import VerdictCache
+from seesay.auditing.store.worklist import Worklist, group_jobs
 from seesay.datasets.layouts import PhotoRef
 
 # Neighbouring doubtful rows that are matched together. Among many more, a photo that merely fits
 # is likelier than the right one, and time would grow with the square of the rows.
 POOL_ROWS = 8000
 _SHORTLIST = 16
+Tracker = Callable[..., Iterator[Any]]  # console.progress, set to show or to hide
 
 
 class _Row(NamedTuple):
@@ -30,20 +30,22 @@ class _Row(NamedTuple):
     photo: PhotoRef
 
 
-def propose_repairs(plan: Plan, ledger: Ledger, engine: Engine, track: Tracker) -> None:
-    rows = (_Row._make((*row[:4], PhotoRef(*row[4:]))) for row in plan.doubtful())
+def propose_repairs(
+    worklist: Worklist, cache: VerdictCache, engine: Engine, track: Tracker
+) -> None:
+    rows = (_Row._make((*row[:4], PhotoRef(*row[4:]))) for row in worklist.doubtful())
 
     def tracked(jobs: Iterable[Job]) -> Iterator[Judged]:
         listed = list(jobs)
         return track(engine(listed), "Trying other photos", len(listed))
 
     while pool := list(islice(rows, POOL_ROWS)):
-        _repair(pool, plan, ledger, tracked)
+        _repair(pool, worklist, cache, tracked)
 
 
-def _repair(pool: list[_Row], plan: Plan, ledger: Ledger, engine: Engine) -> None:
+def _repair(pool: list[_Row], worklist: Worklist, cache: VerdictCache, engine: Engine) -> None:
     """Each row offers one caption, and its photo has room for one."""
-    scores = [ledger.score(row.text, row.content_hash) for row in pool]
+    scores = [cache.score(row.text, row.content_hash) for row in pool]
     own = [score for score in scores if score]
     if len(pool) < 2 or all(score.label != "contradicted" for score in own):
         return
@@ -54,10 +56,10 @@ def _repair(pool: list[_Row], plan: Plan, ledger: Ledger, engine: Engine) -> Non
         if pool[caption].content_hash != pool[place].content_hash
     ]
     trials = [(pool[caption], pool[place]) for caption, place in moves]
-    for (caption, place), score in zip(moves, _scores(trials, ledger, engine), strict=True):
+    for (caption, place), score in zip(moves, _scores(trials, cache, engine), strict=True):
         # Not only "supported": one true caption in fifteen is unclear on its own photo.
         if score and score.label != "contradicted" and score.p_supported > own[caption].p_supported:
-            plan.propose(pool[caption].number, pool[place].number, score.p_supported)
+            worklist.propose(pool[caption].number, pool[place].number, score.p_supported)
 
 
 def _shortlist(texts: np.ndarray, photos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -93,13 +95,15 @@ def _assign(places: np.ndarray, gains: np.ndarray) -> list[tuple[int, int]]:
     return [(int(row), int(place)) for row, place in pairs if place < count]
 
 
-def _scores(trials: list[tuple[_Row, _Row]], ledger: Ledger, engine: Engine) -> list[Score | None]:
-    """Each caption's score on the other row's photo. The ledger keeps these like any other."""
+def _scores(
+    trials: list[tuple[_Row, _Row]], cache: VerdictCache, engine: Engine
+) -> list[Score | None]:
+    """Each caption's score on the other row's photo. The cache keeps these like any other."""
     new = {
         (other.name, other.photo, row.text)
         for row, other in trials
-        if ledger.score(row.text, other.content_hash) is None
+        if cache.score(row.text, other.content_hash) is None
     }
     for judged in engine(group_jobs(sorted(new, key=lambda question: (question[1], question)))):
-        ledger.record(judged)
-    return [ledger.score(row.text, other.content_hash) for row, other in trials]
+        cache.record(judged)
+    return [cache.score(row.text, other.content_hash) for row, other in trials]

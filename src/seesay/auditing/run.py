@@ -10,16 +10,23 @@ from pathlib import Path
 
 from joblib import cpu_count
 
+from seesay import console
 from seesay.auditing.engines.decoding import Decoders, hash_of
 from seesay.auditing.engines.judging import Engine, Scorer, judge
-from seesay.auditing.progress import Tracker
-from seesay.auditing.repair import propose_repairs
+from seesay.auditing.repair import Tracker, propose_repairs
 from seesay.auditing.report.page import write_report
-from seesay.auditing.store.folder import REPORT, RESULTS, Record, Summary, check_writable, locked
+from seesay.auditing.store.folder import (
+    REPORT,
+    RESULTS,
+    AuditRecord,
+    Summary,
+    check_writable,
+    locked,
+)
 from seesay.auditing.store.results import write_results
 from seesay.auditing.store.survey import survey
-from seesay.auditing.store.verdict_cache import LEDGER, Ledger, open_ledger
-from seesay.auditing.store.worklist import Plan, open_plan
+from seesay.auditing.store.verdict_cache import VERDICTS, VerdictCache, open_verdict_cache
+from seesay.auditing.store.worklist import Worklist, open_worklist
 from seesay.checking import Checker
 from seesay.checking.head import find_model, is_paper_model
 from seesay.datasets.layouts import (
@@ -82,13 +89,13 @@ def audit(
     photo_folder = None if images is None else os.path.abspath(images)  # noqa: PTH100
     options = ReadOptions(layout, image_column, text_column, photo_folder)
     dataset = open_dataset(paths, options)
-    record = Record([str(path) for path in paths], replace(options, layout=dataset.layout))
+    record = AuditRecord([str(path) for path in paths], replace(options, layout=dataset.layout))
 
     with ExitStack() as stack:
         stack.enter_context(locked(folder))
         if not (folder / AUDIT_MARKER).exists():
             record.save(folder)
-        earlier, had_ledger = Record.load(folder), (folder / LEDGER).exists()
+        earlier, had_cache = AuditRecord.load(folder), (folder / VERDICTS).exists()
         decoders = stack.enter_context(
             closing(Decoders(min(cpu_count(), _MOST_DECODERS), decode_timeout))
         )
@@ -105,63 +112,65 @@ def audit(
             setup = Setup.of(model, device, exact, decode_timeout)
             record.model = setup.fingerprint
             engine = stack.enter_context(closing(RayEngine(ray, setup)))
-        ledger = stack.enter_context(open_ledger(folder, record.model))
+        cache = stack.enter_context(open_verdict_cache(folder, record.model))
         record.signature = f"{dataset.signature()} {version('seesay')} repair={repair}"
         standing = (
-            earlier.outcome if had_ledger and _is_same(earlier, record, folder, ledger) else None
+            earlier.outcome if had_cache and _is_same(earlier, record, folder, cache) else None
         )
         if standing and not earlier.failures:
             return standing
 
-        plan = stack.enter_context(open_plan(folder, ledger))
-        track = Tracker(is_shown=progress)
-        _read(dataset, plan, track)
+        worklist = stack.enter_context(open_worklist(folder, cache))
+        track = partial(console.progress, logged=True, shown=progress)
+        _read(dataset, worklist, track)
         record.save(folder)
-        judged = _judge_new_rows(plan, ledger, engine, track)
-        record.failures = plan.failures()
+        judged = _judge_new_rows(worklist, cache, engine, track)
+        record.failures = worklist.failures()
         if standing and not judged and record.failures == earlier.failures:
             earlier.save(folder)
             return standing
         if repair:
-            propose_repairs(plan, ledger, engine, track)
-        write_results(folder, plan.results())
+            propose_repairs(worklist, cache, engine, track)
+        write_results(folder, worklist.results())
         found = survey(folder)
         summary = Summary(folder, dataset.layout, found.rows, found.counts, found.repairs, judged)
         summary.notes = dataset.notes
-        write_report(summary, found, record, ledger, decoders)
-        plan.watch_photos()
+        write_report(summary, found, record, cache, decoders)
+        worklist.watch_photos()
         record.outcome = summary
         record.save(folder)
         return summary
 
 
-def _is_same(earlier: Record, record: Record, folder: Path, ledger: Ledger) -> bool:
+def _is_same(earlier: AuditRecord, record: AuditRecord, folder: Path, cache: VerdictCache) -> bool:
     """Whether the files and the model are as they were. This looks at each file, but reads none."""
     return (
         earlier.outcome is not None
         and replace(record, failures=earlier.failures, outcome=earlier.outcome) == earlier
         and all((folder / name).is_file() for name in (RESULTS, REPORT))
-        and ledger.photos_are_unchanged()
+        and cache.photos_are_unchanged()
     )
 
 
-def _read(dataset: Dataset, plan: Plan, track: Tracker) -> None:
-    plan.add(track(dataset.pairs(), "Reading rows"))
+def _read(dataset: Dataset, worklist: Worklist, track: Tracker) -> None:
+    worklist.add(track(dataset.pairs(), "Reading rows"))
     # An image with no alt is worth reporting even if no other image has one.
-    if not plan.has_any("image" if dataset.layout == "pages" else "text"):
-        cause = f" ({error})" if (error := plan.first_error()) else ""
+    if not worklist.has_any("image" if dataset.layout == "pages" else "text"):
+        cause = f" ({error})" if (error := worklist.first_error()) else ""
         raise InputError(f"no image-text pairs in {dataset.name}{cause}. Looked for {LOOKED_FOR}")
 
 
-def _judge_new_rows(plan: Plan, ledger: Ledger, engine: Engine, track: Tracker) -> int:
-    count, photos = plan.photos_to_recognise()
+def _judge_new_rows(worklist: Worklist, cache: VerdictCache, engine: Engine, track: Tracker) -> int:
+    count, photos = worklist.photos_to_recognise()
     reader = PhotoReader()
     for name, photo in track(photos, "Comparing photos", count):
         with suppress(InputError):  # it fails again when judged, and is reported then
-            ledger.record_photo(name, photo, hash_of(reader.read(photo)))
-    count, jobs = plan.jobs()
+            cache.record_photo(name, photo, hash_of(reader.read(photo)))
+    count, jobs = worklist.jobs()
     scored = 0
-    for judged in track(engine(jobs), "Judging rows", count, lambda judged: len(judged.scores)):
-        plan.record(judged)
+    for judged in track(
+        engine(jobs), "Judging rows", count, size=lambda judged: len(judged.scores)
+    ):
+        worklist.record(judged)
         scored += sum(not isinstance(score, str) for score in judged.scores)
     return scored

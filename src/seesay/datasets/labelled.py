@@ -4,20 +4,24 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from seesay.datasets.layouts.locating import MISSING, Locator
-from seesay.datasets.tables import Table, plain_name, read_table
+from seesay.datasets.captions import caption_text, captions_in
+from seesay.datasets.columns import (
+    LABEL_NAMES,
+    PairColumns,
+    pair_columns,
+    photo_name,
+    read_pair_tables,
+)
+from seesay.datasets.locating import PhotoFinder
+from seesay.datasets.tables import Table, only_table, plain_name
 from seesay.errors import InputError
 from seesay.files import StrPath
 
-# SNLI-VE's `sentence1` describes the photo and its `pairID` ends in the label: neither is read.
-_PHOTO = ("image", "photo", "file_name", "Flickr30K_ID", "image_path", "image_id", "path", "file")
-_TEXT = ("sentence", "text", "caption", "captions", "sentence2", "hypothesis")
-_LABEL = ("label", "gold_label", "verdict")
 _SPELLINGS = {
     "supported": ("supported", "entailment", "true", "yes"),
     "unclear": ("unclear", "neutral"),
@@ -39,29 +43,28 @@ class LabelledPair:
 def read_labelled(
     path: StrPath, images: StrPath | None = None, *, captions: bool | None = False
 ) -> list[LabelledPair]:
-    """Photos are named by a path under `images` (by default the table's folder), or by a stem.
+    """Photos are named as in an audit: under `images`, or else near the table.
 
     With `captions`, the table has no labels and every sentence is true of its photo. With None,
     that is so if it has no third column, which could be labels under another name.
     """
-    table = read_table(path, names=[*_PHOTO, *_TEXT, *_LABEL])
-    if captions is None and len(table.columns) > 2 and not _is_labelled(table):
-        raise InputError(
-            f"{table} has no label column; its columns are {table.listed()}:"
-            " rename one, or pass --captions if every sentence is true"
-        )
-    captions = len(table.columns) == 2 if captions is None else captions
-    columns = _columns(table, captions)
-    find = _photo_finder(Path(path).parent if images is None else Path(images))
-    pairs = []
+    table = only_table(read_pair_tables(path, LABEL_NAMES))
+    if images is not None and not Path(images).is_dir():
+        raise InputError(f"{images} is not a folder of photos")
+    photos = PhotoFinder(path, images and Path(images).resolve())
+    columns, label_column = _columns(table, photos, captions)
+    find, pairs = cache(photos.path), []
     for row in table.rows():
-        name, text, label = (*(row.cells[column] for column in columns), "true")[:3]
+        label = "true" if label_column is None else row.cells[label_column]
+        cells = [row.cells[column] for column in columns.texts]
         try:
-            for sentence in text if captions and isinstance(text, list) else [text]:
-                if not all(isinstance(cell, str) and cell for cell in (name, sentence, label)):
-                    raise InputError("the photo, sentence and label must each be a piece of text")
-                if label != _NO_CONSENSUS:
-                    pairs.append(LabelledPair(find(name), sentence, parse_label(label)))
+            name = photo_name(row.cells, columns, photos.finds)
+            texts = [text for cell in cells for text in captions_in(cell).values() if text]
+            if not (name and texts and label and isinstance(label, str)):
+                raise InputError("the photo, sentence and label must each be a piece of text")
+            if label != _NO_CONSENSUS:
+                photo, label = find(name), parse_label(label)
+                pairs += [LabelledPair(photo, caption_text(text), label) for text in texts]
         except InputError as error:
             raise InputError(f"{table}, row {row.number}: {error}") from error
     if not pairs:
@@ -123,19 +126,30 @@ def _is_snli_ve_2(table: Table) -> bool:
     return bool(cells[5:] and cells[0] in _LABELS and _CAPTION_ID.match(cells[3]))
 
 
-def _is_labelled(table: Table) -> bool:
-    return bool(table.matching(_LABEL)) or _is_snli_ve_2(table)
-
-
-def _columns(table: Table, captions: bool) -> list[int]:
-    if captions and _is_labelled(table):
+def _columns(
+    table: Table, photos: PhotoFinder, captions: bool | None
+) -> tuple[PairColumns, int | None]:
+    """The columns of photos and sentences, and that of labels unless every sentence is true."""
+    if captions and (table.matching(LABEL_NAMES) or _is_snli_ve_2(table)):
         raise InputError(
             f"{table} has a label column, so its sentences cannot all be taken as true"
         )
     if _is_snli_ve_2(table):
-        return [3, 5, 0]
-    columns = [table.column(_PHOTO, what="photo"), table.column(_TEXT, what="sentence")]
-    return columns if captions else [*columns, table.column(_LABEL, what="label")]
+        return PairColumns(3, [5]), 0
+    columns = pair_columns(table, photos.finds)
+    # SNLI-VE's `sentence1` describes the photo and its `pairID` ends in the label: neither is read.
+    texts = sorted({*columns.texts, *table.matching(["hypothesis", "sentence2"])})
+    if texts != columns.texts:
+        raise InputError(table.has_several(texts, "sentence", ""))
+    others = set(range(len(table.columns))) - {columns.photo, columns.folder, *texts}
+    if captions or (captions is None and not others):
+        return columns, None
+    if captions is None and not table.matching(LABEL_NAMES):
+        raise InputError(
+            f"{table} has no label column; its columns are {table.listed()}:"
+            " rename one, or pass --captions if every sentence is true"
+        )
+    return columns, table.column(LABEL_NAMES, what="label")
 
 
 def parse_label(spelling: str) -> str:
@@ -143,20 +157,3 @@ def parse_label(spelling: str) -> str:
     if plain_name(spelling) not in _LABELS:
         raise InputError(f"the label {spelling[:40]!r} is not one of {', '.join(_LABELS)}")
     return _LABELS[plain_name(spelling)]
-
-
-def _photo_finder(folder: Path) -> Callable[[str], Path]:
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder of photos")
-    locator, home = Locator(), str(folder.resolve())
-
-    @cache
-    def find(name: str) -> Path:
-        name = caption[1] if (caption := _CAPTION_ID.match(name)) else name
-        photo, problem, _ = locator.find(name, home)
-        if photo is None:
-            cause = "" if problem == MISSING else f" ({problem})"
-            raise InputError(f"there is no photo {name[:200]} in {folder}{cause}")
-        return Path(photo.path)
-
-    return find

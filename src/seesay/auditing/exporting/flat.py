@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from seesay.auditing.store.results import SCHEMA, Result, write_parquet
 from seesay.auditing.store.worklist import storable
+from seesay.datasets.columns import is_rival
 from seesay.datasets.layouts import Copy, Dataset, Pair, PhotoReader
 from seesay.datasets.layouts.copying import name_by_content
-from seesay.datasets.layouts.tabular import is_rival
 from seesay.datasets.tables import plain_name, write_csv
 from seesay.errors import InputError
 from seesay.photos import PHOTO_SUFFIXES

@@ -11,7 +11,7 @@ from seesay.auditing.exporting.labels import write_labels
 from seesay.auditing.exporting.selection import DROPPED_BY_DEFAULT, reason_to_drop
 from seesay.auditing.exporting.unchanged import unchanged_rows
 from seesay.auditing.store.decisions import Decision, Decisions
-from seesay.auditing.store.folder import Record, check_kinds, is_vacant, load_finished, locked
+from seesay.auditing.store.folder import AuditRecord, check_kinds, is_vacant, load_finished, locked
 from seesay.auditing.store.results import Result, read_results
 from seesay.datasets.layouts import DROPPED_LIST, Copy, Dataset, open_dataset
 from seesay.datasets.tables import write_csv
@@ -63,7 +63,7 @@ def export(
         raise InputError(f"--min-supported is a probability from 0 to 1, not {min_supported}")
     take_back(target)
     format, is_one_file = _check_target(target, format)
-    Record.load(folder)  # before locking, which would leave a file in any folder
+    AuditRecord.load(folder)  # before locking, which would leave a file in any folder
     with locked(folder):
         record, summary = load_finished(folder)
         if not any(Path(data).exists() for data in record.data):

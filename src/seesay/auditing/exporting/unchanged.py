@@ -7,7 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from seesay.auditing.engines.decoding import hash_of
-from seesay.auditing.store.folder import Record
+from seesay.auditing.store.folder import AuditRecord
 from seesay.auditing.store.results import Result, read_results
 from seesay.auditing.store.worklist import storable
 from seesay.datasets.layouts import Dataset, Pair, PhotoReader, PhotoRef
@@ -39,7 +39,7 @@ def unchanged_rows(dataset: Dataset, folder: Path) -> Iterator[tuple[Pair, Resul
         cause = change(pair, result) if pair and result else "the number of rows differs"
         if cause:
             # An audit skips the reading if the files that it knows are untouched. It must not now.
-            replace(Record.load(folder), signature="").save(folder)
+            replace(AuditRecord.load(folder), signature="").save(folder)
             raise InputError(
                 f"the data has changed since the audit ({cause}): run seesay audit again,"
                 " which judges only what changed"

@@ -8,10 +8,10 @@ import numpy as np
 
 from seesay.auditing.engines.decoding import Decoders
 from seesay.auditing.findings import FINDINGS
-from seesay.auditing.store.folder import Record, Summary
+from seesay.auditing.store.folder import AuditRecord, Summary
 from seesay.auditing.store.results import Result, photo_of, pick_results
 from seesay.auditing.store.survey import Survey
-from seesay.auditing.store.verdict_cache import Ledger
+from seesay.auditing.store.verdict_cache import VerdictCache
 from seesay.backbones.siglip import GRID
 from seesay.display.cards import Card, marked_text, templates, to_base64
 from seesay.display.thumbnails import Thumbnail, heat_png
@@ -19,19 +19,17 @@ from seesay.files import replacing
 
 
 def write_report(
-    summary: Summary, found: Survey, record: Record, ledger: Ledger, decoders: Decoders
+    summary: Summary, found: Survey, record: AuditRecord, cache: VerdictCache, decoders: Decoders
 ) -> None:
     results = pick_results(summary.folder, found.shown)
     repaired = [r["repair_row"] for r in results.values() if r["repair_row"] is not None]
     results |= pick_results(summary.folder, repaired)
-    photos = _thumbnails(results.values(), ledger, decoders)
+    photos = _thumbnails(results.values(), cache, decoders)
     cards = []
     for result in map(results.__getitem__, found.shown):
         finding = FINDINGS.get(result["finding"])
         card = Card(result, marked_text(result), finding, photos.get(result["row"]))
-        score = result["label"] and ledger.score(
-            result["text"], bytes.fromhex(result["photo_hash"])
-        )
+        score = result["label"] and cache.score(result["text"], bytes.fromhex(result["photo_hash"]))
         if score and score.heat:
             card.heat = heat_png(np.frombuffer(score.heat, np.uint8).reshape(GRID, GRID) / 255)
         if (partner := result["repair_row"]) is not None:
@@ -56,20 +54,20 @@ def write_report(
 
 
 def _thumbnails(
-    results: Iterable[Result], ledger: Ledger, decoders: Decoders
+    results: Iterable[Result], cache: VerdictCache, decoders: Decoders
 ) -> dict[int, Thumbnail]:
-    """By row. Those that the ledger did not keep are made now."""
+    """By row. Those that the cache did not keep are made now."""
     found, lacking = {}, {}
     for result in results:
         content_hash, photo = result["photo_hash"], photo_of(result)
-        if content_hash and (kept := ledger.thumbnail(bytes.fromhex(content_hash))):
+        if content_hash and (kept := cache.thumbnail(bytes.fromhex(content_hash))):
             found[result["row"]] = kept
         elif photo and (result["label"] or not result["text"]):  # else it may be what hung
             lacking[result["row"]] = photo
     made = {}
     for photo, decoded in decoders.map(sorted(set(lacking.values())), lambda photo: photo):
         if decoded.content_hash and decoded.thumbnail:
-            ledger.keep_thumbnail(decoded.content_hash, decoded.thumbnail)
+            cache.keep_thumbnail(decoded.content_hash, decoded.thumbnail)
             made[photo] = decoded.thumbnail
     found |= {row: made[photo] for row, photo in lacking.items() if photo in made}
     return {row: Thumbnail(*kept) for row, kept in found.items()}

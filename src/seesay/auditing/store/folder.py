@@ -43,7 +43,7 @@ class Summary:
 
 
 @dataclass
-class Record:
+class AuditRecord:
     """What was audited, and how. `outcome` is None until the audit has finished."""
 
     data: list[str]
@@ -61,7 +61,7 @@ class Record:
             partial.write_text(json.dumps(fields, indent=2) + "\n", "utf-8")
 
     @classmethod
-    def load(cls, folder: Path) -> "Record":
+    def load(cls, folder: Path) -> "AuditRecord":
         marker = folder / AUDIT_MARKER
         if not marker.is_file():
             raise InputError(f"{folder} is not the folder of an audit: it has no {AUDIT_MARKER}")
@@ -75,7 +75,7 @@ class Record:
             raise InputError(f"{marker} is damaged: audit into a new folder") from error
         raise InputError(f"{folder} was written by a later seesay: upgrade to open it")
 
-    def _checked(self) -> "Record":
+    def _checked(self) -> "AuditRecord":
         options = [value for value in astuple(self.options) if value is not None]
         outcome = self.outcome or Summary(Path(), "", 1, dict.fromkeys(KINDS, 0), 0)
         numbers = [outcome.rows, outcome.repairs, *(outcome.counts[kind] for kind in KINDS)]
@@ -90,8 +90,8 @@ class Record:
         return self
 
 
-def load_finished(folder: Path) -> tuple[Record, Summary]:
-    record = Record.load(folder)
+def load_finished(folder: Path) -> tuple[AuditRecord, Summary]:
+    record = AuditRecord.load(folder)
     if record.outcome is None:
         raise InputError(f"the audit in {folder} is unfinished: run seesay audit again first")
     return record, record.outcome

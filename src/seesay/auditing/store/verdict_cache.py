@@ -17,7 +17,7 @@ from seesay.auditing.engines.judging import Judged, Score
 from seesay.datasets.layouts import PhotoRef, stamp_of
 from seesay.errors import SeesayError
 
-LEDGER = "verdicts.sqlite"
+VERDICTS = "verdicts.sqlite"
 _COMMIT_SECONDS = 1.0
 _KEPT_THUMBNAILS = 2000
 
@@ -41,7 +41,7 @@ CREATE TABLE IF NOT EXISTS watched (path TEXT, stamp TEXT);  -- the photos of th
 """
 
 
-class Ledger:
+class VerdictCache:
     def __init__(self, database: sqlite3.Connection, model: str) -> None:
         self.database = database
         self._model = hashlib.blake2b(f"{model}\n".encode(), digest_size=16)
@@ -104,17 +104,17 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(folder: Path, model: str) -> Iterator[Ledger]:
+def open_verdict_cache(folder: Path, model: str) -> Iterator[VerdictCache]:
     try:
-        with closing(sqlite3.connect(folder / LEDGER, check_same_thread=False)) as database:
+        with closing(sqlite3.connect(folder / VERDICTS, check_same_thread=False)) as database:
             database.executescript(_SCHEMA)
             try:
-                yield Ledger(database, model)
+                yield VerdictCache(database, model)
             finally:
                 database.commit()  # every statement stands on its own, so Ctrl-C loses nothing
     except sqlite3.DatabaseError as error:
         if isinstance(error, sqlite3.OperationalError):
             advice = "free some space there and in the temporary folder, then run the same command"
         else:
-            advice = f"delete {LEDGER} to judge every row afresh"
+            advice = f"delete {VERDICTS} to judge every row afresh"
         raise SeesayError(f"cannot keep verdicts in {folder} ({error}): {advice}") from error

@@ -1,4 +1,4 @@
-"""This run's rows, held on disk beside the ledger: which need judging, and how each came out."""
+"""This run's rows, held on disk beside the cache: which need judging, and how each came out."""
 
 import hashlib
 import os
@@ -12,24 +12,24 @@ from typing import Any
 
 from seesay.auditing.engines.judging import Job, Judged
 from seesay.auditing.findings import finding_of
-from seesay.auditing.store.verdict_cache import Ledger
+from seesay.auditing.store.verdict_cache import VerdictCache
 from seesay.datasets.layouts import Pair, PhotoRef
 from seesay.files import StrPath
 
 _TEXTS_A_JOB = 64
 
 _SCHEMA = """
-PRAGMA plan.journal_mode = MEMORY;
-PRAGMA plan.synchronous = OFF;
-CREATE TABLE plan.rows (
+PRAGMA work.journal_mode = MEMORY;
+PRAGMA work.synchronous = OFF;
+CREATE TABLE work.rows (
     row INTEGER PRIMARY KEY, source TEXT, place TEXT, image TEXT, text TEXT, finding TEXT,
     error TEXT, is_lasting INTEGER, text_key BLOB,  -- null where there is no text to judge
     name TEXT, kind TEXT, path TEXT, stamp TEXT, start INTEGER, size INTEGER
 );
-CREATE TABLE plan.failures (name TEXT, text_key BLOB, error TEXT, PRIMARY KEY (name, text_key));
-CREATE TABLE plan.repairs (row INTEGER PRIMARY KEY, partner INTEGER, p_supported REAL);
+CREATE TABLE work.failures (name TEXT, text_key BLOB, error TEXT, PRIMARY KEY (name, text_key));
+CREATE TABLE work.repairs (row INTEGER PRIMARY KEY, partner INTEGER, p_supported REAL);
 """
-_JOINED = """plan.rows r
+_JOINED = """work.rows r
     LEFT JOIN photos p ON p.name = r.name AND p.path = r.path AND p.stamp = r.stamp
     LEFT JOIN verdicts v ON v.text_key = r.text_key AND v.hash = p.hash AND r.error IS NULL"""
 _PHOTO = "r.name, r.kind, r.path, r.stamp, r.start, r.size"
@@ -41,20 +41,20 @@ def storable(text: str | None) -> str | None:
     return text if not text or text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-class Plan:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._database = ledger, ledger.database
+class Worklist:
+    def __init__(self, cache: VerdictCache) -> None:
+        self._cache, self._database = cache, cache.database
 
     def add(self, pairs: Iterable[Pair]) -> None:
         rows = (self._row(number, pair) for number, pair in enumerate(pairs))
-        self._database.executemany(f"INSERT INTO plan.rows VALUES (?{', ?' * 14})", rows)
+        self._database.executemany(f"INSERT INTO work.rows VALUES (?{', ?' * 14})", rows)
         self._recall_offline_photos()
 
     def has_any(self, column: str) -> bool:
-        return bool(self._value(f"SELECT 1 FROM plan.rows WHERE {column} NOTNULL"))
+        return bool(self._value(f"SELECT 1 FROM work.rows WHERE {column} NOTNULL"))
 
     def first_error(self) -> str | None:
-        return self._value("SELECT error FROM plan.rows WHERE error NOTNULL")
+        return self._value("SELECT error FROM work.rows WHERE error NOTNULL")
 
     def photos_to_recognise(self) -> tuple[int, Iterator[tuple[str, PhotoRef]]]:
         """New or touched files with a caption seen before: their content may be known too."""
@@ -73,12 +73,12 @@ class Plan:
         return count, group_jobs((row[0], PhotoRef(*row[1:6]), row[6]) for row in rows)
 
     def record(self, judged: Judged) -> None:
-        self._ledger.record(judged)
+        self._cache.record(judged)
         for text, score in zip(judged.job.texts, judged.scores, strict=True):
             if isinstance(score, str):
                 self._database.execute(
-                    "INSERT OR REPLACE INTO plan.failures VALUES (?, ?, ?)",
-                    (judged.job.name, self._ledger.text_key(text), storable(score)),
+                    "INSERT OR REPLACE INTO work.failures VALUES (?, ?, ?)",
+                    (judged.job.name, self._cache.text_key(text), storable(score)),
                 )
 
     def doubtful(self) -> Iterator[tuple[Any, ...]]:
@@ -88,7 +88,7 @@ class Plan:
         return self._set_aside("doubtful", query)[1]
 
     def propose(self, row: int, partner: int, p_supported: float) -> None:
-        query = "INSERT INTO plan.repairs VALUES (?, ?, ?)"
+        query = "INSERT INTO work.repairs VALUES (?, ?, ?)"
         self._database.execute(query, (row, partner, p_supported))
 
     def results(self) -> sqlite3.Cursor:
@@ -103,9 +103,9 @@ class Plan:
                 v.suspect_start, v.suspect_end, nullif(lower(hex(p.hash)), ''),
                 r.kind, r.path, r.stamp, r.start, r.size
             FROM {_JOINED}
-            LEFT JOIN plan.failures f ON f.name = r.name AND f.text_key = r.text_key
-            LEFT JOIN plan.repairs repair ON repair.row = r.row
-            LEFT JOIN plan.rows partner ON partner.row = repair.partner
+            LEFT JOIN work.failures f ON f.name = r.name AND f.text_key = r.text_key
+            LEFT JOIN work.repairs repair ON repair.row = r.row
+            LEFT JOIN work.rows partner ON partner.row = repair.partner
             ORDER BY r.row"""
         )
 
@@ -113,7 +113,7 @@ class Plan:
         """Note the photos for the next run to look over."""
         self._database.execute("DELETE FROM watched")
         self._database.execute(
-            "INSERT INTO watched SELECT DISTINCT path, stamp FROM plan.rows WHERE path NOTNULL"
+            "INSERT INTO watched SELECT DISTINCT path, stamp FROM work.rows WHERE path NOTNULL"
         )
         self._database.commit()
 
@@ -121,8 +121,8 @@ class Plan:
         """A digest of the rows that the next run must try again, or "" if there are none."""
         digest = b""
         for failure in self._database.execute(
-            """SELECT name, text_key, error FROM plan.failures UNION ALL
-            SELECT name, text_key, error FROM plan.rows WHERE NOT is_lasting ORDER BY 1, 2, 3"""
+            """SELECT name, text_key, error FROM work.failures UNION ALL
+            SELECT name, text_key, error FROM work.rows WHERE NOT is_lasting ORDER BY 1, 2, 3"""
         ):
             digest = hashlib.sha256(digest + ascii(failure).encode()).digest()
         return digest.hex()
@@ -143,7 +143,7 @@ class Plan:
             finding_of(pair),
             storable(error),
             is_lasting or pair.problem is None,
-            self._ledger.text_key(text) if text else None,
+            self._cache.text_key(text) if text else None,
             storable(name),
             *(photo or (None,) * 5),
         )
@@ -152,7 +152,7 @@ class Plan:
         """A photo whose whole folder is away, as on an unplugged disk, keeps its verdicts."""
         self._database.create_function("folder_is_away", 1, _folder_checker())
         self._database.execute(
-            """UPDATE plan.rows AS r SET error = NULL, finding = coalesce(finding, 'offline'),
+            """UPDATE work.rows AS r SET error = NULL, finding = coalesce(finding, 'offline'),
                 kind = 'file', path = p.path, stamp = p.stamp, start = 0, size = 0
             FROM photos p WHERE r.path IS NULL AND p.name = r.name AND folder_is_away(p.path)
             AND EXISTS (SELECT 1 FROM verdicts WHERE text_key = r.text_key AND hash = p.hash)"""
@@ -163,10 +163,10 @@ class Plan:
         return found[0][0] if found else None
 
     def _set_aside(self, name: str, query: str) -> tuple[int, Iterator[tuple[Any, ...]]]:
-        """A query's rows, to be read a page at a time while the ledger is being written."""
-        self._database.execute(f"CREATE TABLE plan.{name} AS {query}")
-        count = self._value(f"SELECT max(rowid) FROM plan.{name}") or 0
-        page = f"SELECT * FROM plan.{name} WHERE rowid > ? ORDER BY rowid LIMIT 1000"
+        """A query's rows, to be read a page at a time while the cache is being written."""
+        self._database.execute(f"CREATE TABLE work.{name} AS {query}")
+        count = self._value(f"SELECT max(rowid) FROM work.{name}") or 0
+        page = f"SELECT * FROM work.{name} WHERE rowid > ? ORDER BY rowid LIMIT 1000"
         pages = (self._database.execute(page, [at]).fetchall() for at in range(0, count, 1000))
         return count, (row for rows in pages for row in rows)
 
@@ -194,15 +194,15 @@ def _folder_checker() -> Any:
 
 
 @contextmanager
-def open_plan(folder: Path, ledger: Ledger) -> Iterator[Plan]:
-    path = folder / ".partial-plan.sqlite"  # the next run clears it if this one is killed
+def open_worklist(folder: Path, cache: VerdictCache) -> Iterator[Worklist]:
+    path = folder / ".partial-work.sqlite"  # the next run clears it if this one is killed
     try:
-        ledger.database.execute("ATTACH ? AS plan", [os.fsencode(path)])
-        ledger.database.executescript(_SCHEMA)
-        yield Plan(ledger)
+        cache.database.execute("ATTACH ? AS work", [os.fsencode(path)])
+        cache.database.executescript(_SCHEMA)
+        yield Worklist(cache)
     finally:
         with suppress(sqlite3.Error):
-            ledger.database.commit()
-            ledger.database.execute("DETACH plan")
+            cache.database.commit()
+            cache.database.execute("DETACH work")
         with suppress(OSError):
             path.unlink()

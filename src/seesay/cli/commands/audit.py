@@ -111,7 +111,7 @@ def export(
     """
     from seesay import auditing
     from seesay.auditing.exporting.selection import DROPPED_BY_DEFAULT
-    from seesay.auditing.store.folder import Record, check_kinds
+    from seesay.auditing.store.folder import AuditRecord, check_kinds
 
     failing = check_kinds(fail_on or [], "--fail-on")
     drop = drop or list(DROPPED_BY_DEFAULT)
@@ -128,7 +128,7 @@ def export(
     results.print(
         printable(f"Kept {done.kept:,} rows in {out}; dropped {len(done.dropped):,}{where}")
     )
-    if summary := Record.load(audit).outcome:
+    if summary := AuditRecord.load(audit).outcome:
         asked = check_kinds(drop, "--drop")
         if others := [kind for kind in _FAULTS if summary.counts.get(kind) and kind not in asked]:
             option = ",".join([*sorted(asked), *others])

@@ -67,7 +67,7 @@ def serve(
 
     # isort: split
     from seesay.auditing.review.session import Review
-    from seesay.auditing.store.folder import Record
+    from seesay.auditing.store.folder import AuditRecord
     from seesay.checking import Checker
     from seesay.datasets.collection.reading import read_collection
     from seesay.linking.by_hand import Pairing
@@ -78,7 +78,7 @@ def serve(
     if bool(match) != bool(out) or (pairs and not match):
         raise InputError("to pair by hand, give both --match LEFT RIGHT and --out PAIRS.csv")
     if audit:
-        Record.load(audit)
+        AuditRecord.load(audit)
     if match:
         left = read_collection(match[0], column=left_column, id_column=left_id)
         right = read_collection(match[1], column=right_column, id_column=right_id)

@@ -1,75 +1,19 @@
 """The captions in a cell, and the caption that belongs to each photo among loose files."""
 
-import ast
 import json
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
-from typing import Any
 
-from seesay.datasets.layouts.locating import folded
-from seesay.datasets.layouts.pair import MAX_CAPTION_BYTES, suffix_of
-from seesay.datasets.tables import cell_text, plain_name
+from seesay.datasets.captions import caption_text, with_caption
+from seesay.datasets.filenames import folded, suffix_of
+from seesay.datasets.pair import MAX_CAPTION_BYTES
 from seesay.datasets.tables.text import decode
 from seesay.errors import InputError
 from seesay.photos import PHOTO_SUFFIXES
 
-# Likeliest first. Two columns of one rank are a doubt; a lower rank is only a fallback.
-TEXT_NAMES = (
-    ("caption", "captions", "text", "texts", "sentence", "sentences", "alt", "alt_text", "txt"),
-    ("description", "prompt", "sentence2", "hypothesis", "comment", "raw", "image_caption"),
-)
 CAPTION_SUFFIXES = (".txt", ".caption")
-_PAPERWORK = re.compile(r"(readme|licen[cs]e|changelog|contributing|notice|robots|classes)\b", re.I)
-_QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
-_WRITTEN_LIST = re.compile(rf"\[(?:\s*+{_QUOTED}\s*+,?+)++\s*+\]")
-
-
-def is_paperwork(name: str) -> bool:
-    return _PAPERWORK.match(name.rpartition("/")[2]) is not None
-
-
-def as_list(cell: Any) -> list[Any] | None:
-    """A cell's captions if it holds a list, or a list written out as JSON, pandas or NumPy do."""
-    if isinstance(cell, list):
-        return cell
-    if not isinstance(cell, str) or not _WRITTEN_LIST.fullmatch(cell.strip()):
-        return None
-    try:
-        return list(json.loads(cell))
-    except ValueError:
-        pass
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return [ast.literal_eval(quoted) for quoted in re.findall(_QUOTED, cell)]
-    except (ValueError, SyntaxError):
-        return None
-
-
-def caption_text(value: Any, field: str | None = None) -> str:
-    """The text of one caption, which may be a record such as {"raw": "A dog", "tokens": ...}."""
-    if isinstance(value, dict):
-        value = value.get(_caption_key(value, field), value)
-    if isinstance(value, bytes):
-        value = decode(value, "the caption")
-    if isinstance(value, list | dict):
-        raise InputError("the caption is not text: choose the right one with --text-column")
-    return str(cell_text(value))
-
-
-def _caption_key(record: dict[Any, Any], field: str | None) -> Any:
-    keys = {plain_name(str(key)): key for key in record}
-    names = [field] if field else [name for rank in TEXT_NAMES for name in rank]
-    return next((keys[name] for name in map(plain_name, names) if name in keys), names[0])
-
-
-def with_caption(value: Any, text: str, field: str | None = None) -> Any:
-    """`value`, changed so that `caption_text` gives `text`."""
-    if isinstance(value, dict):
-        return {**value, _caption_key(value, field): text}
-    return text.encode() if isinstance(value, bytes) else text
 
 
 def file_with_caption(name: str, old: bytes, text: str, field: str | None) -> tuple[str, bytes]:

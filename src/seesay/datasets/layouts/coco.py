@@ -6,15 +6,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from seesay.datasets.layouts.captions import caption_text, with_caption
+from seesay.datasets.captions import caption_text, with_caption
+from seesay.datasets.columns import NotPairsError
 from seesay.datasets.layouts.copying import Copy
-from seesay.datasets.layouts.locating import Found
-from seesay.datasets.layouts.pair import Pair, stamp_of
-from seesay.datasets.layouts.scratch import DiskGroups
-from seesay.datasets.layouts.tabular import NotPairsError, Photos
+from seesay.datasets.locating import Found, PhotoFinder
+from seesay.datasets.pair import Pair
+from seesay.datasets.scratch import DiskGroups
 from seesay.datasets.tables import cell_text, json_records
 from seesay.datasets.tables.rewriting import write_json_object
 from seesay.errors import InputError
+from seesay.files import stamp_of
 
 _LISTS = ("images", "annotations")
 
@@ -38,7 +39,7 @@ class CocoFile:
     path: Path
     source: str
     text_field: str | None
-    photos: Photos
+    photos: PhotoFinder
 
     def stamps(self) -> Iterator[object]:
         yield self.source, stamp_of(self.path)

@@ -6,11 +6,10 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from seesay.datasets.layouts.pair import Pair, suffix_of
+from seesay.datasets.filenames import suffix_of
+from seesay.datasets.pair import Pair
 from seesay.errors import InputError
 from seesay.photos import PHOTO_SUFFIXES
-
-DROPPED_LIST = "seesay-dropped.csv"
 
 
 def name_by_content(content: bytes, name: str | None) -> str:

@@ -12,19 +12,21 @@ from typing import Protocol
 
 from braceexpand import braceexpand
 
-from seesay.datasets.layouts.captions import is_paperwork
+from seesay.datasets.columns import ColumnDoubtError, NotPairsError
+from seesay.datasets.filenames import is_paperwork
 from seesay.datasets.layouts.coco import CocoFile, is_coco
 from seesay.datasets.layouts.copying import Copy
-from seesay.datasets.layouts.inventory import AUDIT_MARKER, Inventory
-from seesay.datasets.layouts.locating import Locator
+from seesay.datasets.layouts.inventory import Inventory
 from seesay.datasets.layouts.pages import Page
-from seesay.datasets.layouts.pair import UNREADABLE, Pair, ReadOptions, file_ref, stamp_of
-from seesay.datasets.layouts.scratch import DiskGroups
 from seesay.datasets.layouts.shards import Shard
 from seesay.datasets.layouts.sidecars import Sidecars
-from seesay.datasets.layouts.tabular import ColumnDoubtError, NotPairsError, Photos, TableFile
+from seesay.datasets.layouts.tabular import TableFile
+from seesay.datasets.locating import Locator, PhotoFinder
+from seesay.datasets.pair import UNREADABLE, Pair, ReadOptions, file_ref
+from seesay.datasets.scratch import DiskGroups
+from seesay.datasets.walking import AUDIT_MARKER
 from seesay.errors import InputError
-from seesay.files import StrPath
+from seesay.files import StrPath, stamp_of
 
 LAYOUTS = ("imagefolder", "sidecar", "webdataset", "table", "pages")
 MAX_LISTED_FILES = 100_000
@@ -258,7 +260,7 @@ class _Finder:
         path = self._root / name
         if not stamp_of(path):
             raise InputError(f"{path} is not a regular file")
-        photos = Photos(path, self._root, self._options, self._locator)
+        photos = PhotoFinder(path, self._options.images, self._root, self._locator)
         if is_coco(path, self._options.text_column):
             return CocoFile(path, name, self._options.text_column, photos)
         return TableFile(path, name, self._options, photos)

@@ -4,17 +4,15 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from seesay.datasets.layouts.captions import CAPTION_SUFFIXES, is_paperwork, sample_key
-from seesay.datasets.layouts.copying import DROPPED_LIST
-from seesay.datasets.layouts.locating import folded
+from seesay.datasets.filenames import folded, is_paperwork, suffix_of
+from seesay.datasets.layouts.captions import CAPTION_SUFFIXES, sample_key
 from seesay.datasets.layouts.markup import PAGE_SUFFIXES
-from seesay.datasets.layouts.pair import is_clutter, suffix_of
-from seesay.datasets.layouts.scratch import DiskGroups
 from seesay.datasets.layouts.shards import TAR_SUFFIXES
+from seesay.datasets.scratch import DiskGroups
 from seesay.datasets.tables import TABLE_SUFFIXES
+from seesay.datasets.walking import walk
 from seesay.photos import PHOTO_SUFFIXES
 
-AUDIT_MARKER = "seesay-audit.json"
 _METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 # Past this many, lone .txt and .json files are captions that lost their photos, not tables.
 _MOST_LONE_FILES = 200
@@ -37,40 +35,17 @@ class Inventory:
     def of(cls, paths: Sequence[Path]) -> "Inventory":
         root = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in paths]))
         inventory = cls(root, str(paths[0] if len(paths) == 1 else root))
-        walked: set[tuple[int, int]] = set()
         for path in paths:
             name = path.relative_to(root).as_posix()
             prefix = "" if path == root else f"{name}/"
-            for found in inventory._walk(path, prefix, walked) if path.is_dir() else [name]:
+            within = walk(path, lambda message: inventory.notes.append(f"skipped: {message}"))
+            for found in (prefix + file for file in within) if path.is_dir() else [name]:
                 inventory.samples.add(folded(sample_key(found)), found)
         inventory._classify()
         return inventory
 
     def photos(self) -> Iterator[str]:
         return (n for names in self.samples for n in names if suffix_of(n) in PHOTO_SUFFIXES)
-
-    def _walk(self, folder: Path, prefix: str, walked: set[tuple[int, int]]) -> Iterator[str]:
-        """Follows links, visiting each folder once, and skips what seesay itself wrote."""
-        subfolders = []
-        try:
-            status = folder.stat()
-            if (status.st_dev, status.st_ino) in walked:
-                return
-            walked.add((status.st_dev, status.st_ino))
-            if prefix and any((folder / name).exists() for name in (AUDIT_MARKER, DROPPED_LIST)):
-                return
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    if is_clutter(entry.name) or entry.name == DROPPED_LIST:
-                        continue
-                    if not entry.is_dir():
-                        yield prefix + entry.name
-                    elif not entry.name.startswith("."):
-                        subfolders.append((entry.is_symlink(), entry.name))
-        except OSError as error:
-            self.notes.append(f"skipped: {folder} cannot be read: {error.strerror}")
-        for _, name in sorted(subfolders):
-            yield from self._walk(folder / name, f"{prefix}{name}/", walked)
 
     def _classify(self) -> None:
         lone: list[str] = []

@@ -12,9 +12,10 @@ import regex
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, image
 
-from seesay.datasets.layouts.pair import stamp_of, suffix_of
+from seesay.datasets.filenames import suffix_of
 from seesay.datasets.tables import read_text
 from seesay.errors import InputError
+from seesay.files import stamp_of
 
 _MARKDOWN = (".md", ".markdown", ".mdx")
 PAGE_SUFFIXES = (".html", ".htm", ".xhtml", *_MARKDOWN)

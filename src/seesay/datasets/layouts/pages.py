@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from seesay.datasets.filenames import suffix_of
 from seesay.datasets.layouts.copying import Copy
-from seesay.datasets.layouts.locating import Found, Locator
 from seesay.datasets.layouts.markup import Tag, page_images, with_alt
-from seesay.datasets.layouts.pair import UNREADABLE, Pair, PhotoRef, stamp_of, suffix_of
+from seesay.datasets.locating import Found, Locator
+from seesay.datasets.pair import UNREADABLE, Pair, PhotoRef
 from seesay.datasets.tables import cell_text, open_text
 from seesay.errors import InputError
+from seesay.files import stamp_of
 
 
 def _plain(alt: str) -> str:

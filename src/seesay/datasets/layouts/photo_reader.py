@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
+from seesay.datasets.columns import unpack_image
 from seesay.datasets.layouts.markup import page_images
-from seesay.datasets.layouts.pair import PhotoRef
 from seesay.datasets.layouts.shards import READ_ERRORS, open_tar
-from seesay.datasets.layouts.tabular import unpack_image
+from seesay.datasets.pair import PhotoRef
 from seesay.datasets.tables import parquet
 from seesay.errors import InputError
 

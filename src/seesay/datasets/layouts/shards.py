@@ -13,29 +13,23 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
+from seesay.datasets.filenames import folded, is_clutter, is_paperwork, suffix_of
 from seesay.datasets.layouts.captions import (
     CAPTION_SUFFIXES,
     caption_in_file,
     file_with_caption,
-    is_paperwork,
     pair_up,
     sample_key,
     stem_of,
 )
 from seesay.datasets.layouts.copying import Copy
-from seesay.datasets.layouts.locating import MISSING, folded
-from seesay.datasets.layouts.pair import (
-    MAX_CAPTION_BYTES,
-    Pair,
-    PhotoRef,
-    is_clutter,
-    stamp_of,
-    suffix_of,
-)
-from seesay.datasets.layouts.scratch import DiskGroups
+from seesay.datasets.locating import MISSING
+from seesay.datasets.pair import MAX_CAPTION_BYTES, Pair, PhotoRef
+from seesay.datasets.scratch import DiskGroups
 from seesay.datasets.tables import read_table
 from seesay.datasets.tables.rewriting import rewrite
 from seesay.errors import InputError
+from seesay.files import stamp_of
 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz")
 READ_ERRORS = (tarfile.TarError, EOFError, zlib.error, OSError)

@@ -4,19 +4,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from seesay.datasets.filenames import is_paperwork, suffix_of
 from seesay.datasets.layouts.captions import (
     CAPTION_SUFFIXES,
     caption_in_file,
     file_with_caption,
-    is_paperwork,
     pair_up,
     stem_of,
 )
 from seesay.datasets.layouts.copying import Copy
-from seesay.datasets.layouts.locating import MISSING
-from seesay.datasets.layouts.pair import MAX_CAPTION_BYTES, Pair, file_ref, stamp_of, suffix_of
 from seesay.datasets.layouts.shards import copy_listing
+from seesay.datasets.locating import MISSING
+from seesay.datasets.pair import MAX_CAPTION_BYTES, Pair, file_ref
 from seesay.errors import InputError
+from seesay.files import stamp_of
 from seesay.photos import PHOTO_SUFFIXES
 
 

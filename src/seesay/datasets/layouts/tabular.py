@@ -3,36 +3,19 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from seesay.datasets.layouts.captions import TEXT_NAMES, as_list, caption_text, with_caption
+from seesay.datasets.captions import as_list, caption_text, with_caption
+from seesay.datasets.columns import pair_columns, read_pair_tables, unpack_image
 from seesay.datasets.layouts.copying import Copy
-from seesay.datasets.layouts.locating import Found, Locator, usual_folders
-from seesay.datasets.layouts.pair import Pair, PhotoRef, ReadOptions, stamp_of, suffix_of
-from seesay.datasets.tables import Row, Table, cell_text, plain_name, read_tables
+from seesay.datasets.locating import Found, PhotoFinder
+from seesay.datasets.pair import Pair, PhotoRef, ReadOptions
+from seesay.datasets.tables import Row, Table
 from seesay.datasets.tables.rewriting import Edits, rewrite
 from seesay.errors import InputError
-from seesay.photos import PHOTO_SUFFIXES
-
-IMAGE_NAMES = (
-    (
-        *("image", "file_name", "image_path", "photo", "img", "images", "picture", "jpg", "png"),
-        *("file", "path", "file_path", "image_file", "image_name", "img_path", "photo_path", "src"),
-    ),
-    ("url", "image_url", "img_url", "photo_url", "image_link"),
-    ("image_id", "img_id", "photo_id", "Flickr30K_ID"),
-    ("id",),
-)
-
-
-class NotPairsError(InputError):
-    """A table with no photo or no text column: in a folder, it is about something else."""
-
-
-class ColumnDoubtError(InputError):
-    """A table of pairs in which several columns could be the photo or the text."""
+from seesay.files import stamp_of
 
 
 class _Sheet(NamedTuple):
@@ -41,37 +24,14 @@ class _Sheet(NamedTuple):
     text: int
 
 
-class Photos:
-    """Where the photos that one table names are looked for."""
-
-    def __init__(self, table: Path, root: Path, options: ReadOptions, locator: Locator) -> None:
-        self._home = options.images or str(table.parent)
-        self._is_chosen = options.images is not None
-        self._others = partial(usual_folders, table, root)
-        self._known_others: tuple[str, ...] | None = None
-        self._locator = locator
-
-    def find(self, name: str) -> Found:
-        found = self._locator.find(name, self._home)
-        if found.photo or found.is_lasting:
-            return found
-        if self._is_chosen:  # the table may spell out where they lay on another machine
-            is_absolute = name.startswith("/") or name[1:3] in (":\\", ":/")
-            last_part = name.replace("\\", "/").rpartition("/")[2]
-            return self._locator.find(last_part, self._home) if is_absolute else found
-        self._known_others = self._known_others or self._others()
-        return self._locator.find(name, self._home, self._known_others)
-
-
 class TableFile:
-    def __init__(self, path: Path, source: str, options: ReadOptions, photos: Photos) -> None:
+    def __init__(self, path: Path, source: str, options: ReadOptions, photos: PhotoFinder) -> None:
         self.path, self.source, self._photos = path, source, photos
-        names = [name for rank in (*IMAGE_NAMES, *TEXT_NAMES) for name in rank]
-        names += filter(None, [options.image_column, options.text_column])
-        tables = read_tables(path, names=names)
-        if _starts_with_data(tables[0]):
-            tables = read_tables(path, header=False)
-        self._sheets = [_choose_columns(table, options) for table in tables]
+        chosen = options.image_column, options.text_column
+        self._sheets = []
+        for table in read_pair_tables(path, list(filter(None, chosen))):
+            columns = pair_columns(table, photos.finds, chosen)
+            self._sheets.append(_Sheet(table, columns.photo, columns.texts[0]))
 
     def columns(self) -> str:
         table, image, text = self._sheets[0]
@@ -148,25 +108,6 @@ class TableFile:
         return name, self._photos.find(name or "")
 
 
-def unpack_image(cell: Any) -> tuple[str | None, bytes | None]:
-    """The name and content in a cell such as the hub's {"bytes": ..., "path": ...}."""
-    if isinstance(cell, list) and len(cell) == 1:
-        cell = cell[0]
-    name, content = (
-        (cell.get("path"), cell.get("bytes")) if isinstance(cell, dict) else (cell, cell)
-    )
-    return (
-        cell_text(name) if isinstance(name, str) else None,
-        content if isinstance(content, bytes) else None,
-    )
-
-
-def is_rival(column: str) -> bool:
-    """Whether a column of this name would put those called `image` and `text` in doubt."""
-    name = plain_name(column)
-    return name.endswith("filename") or name in map(plain_name, (*IMAGE_NAMES[0], *TEXT_NAMES[0]))
-
-
 def _renamed(name: str, cell: Any) -> Any:
     if isinstance(cell, list):
         return [_renamed(name, cell[0])]
@@ -182,55 +123,3 @@ def _recaptioned(kept: Sequence[bool], texts: Sequence[str | None], cell: Any) -
         if keep
     ]
     return captions if isinstance(cell, list) else json.dumps(captions, ensure_ascii=False)
-
-
-def _names_a_photo(cell: Any) -> bool:
-    return isinstance(cell, str) and suffix_of(cell) in PHOTO_SUFFIXES
-
-
-def _starts_with_data(table: Table) -> bool:
-    return bool(table.top) and any(map(_names_a_photo, table.columns))
-
-
-def _choose_columns(table: Table, options: ReadOptions) -> _Sheet:
-    sample = [row.cells for row in islice(table.rows(on_error="return"), 8) if not row.problem]
-    everything = range(len(table.columns))
-    embedded = [i for i in everything if any(unpack_image(cells[i])[1] for cells in sample)]
-    files = [i for i in everything if sample and all(_names_a_photo(cells[i]) for cells in sample)]
-    file_names = [n for n in table.columns if plain_name(n).endswith("filename")]
-    by_content = [[table.columns[index] for index in indexes] for indexes in (embedded, files)]
-    named_embedded = [table.columns[i] for i in table.matching(IMAGE_NAMES[0]) if i in embedded]
-    is_imagefolder = table.path.stem.lower() == "metadata"
-    image_ranks = [
-        named_embedded,
-        file_names if is_imagefolder else [],
-        [*IMAGE_NAMES[0], *file_names],
-        *by_content,
-        *IMAGE_NAMES[1:],
-    ]
-    text_ranks: list[Sequence[str]] = [*TEXT_NAMES]
-    # With one column besides the photos and no name to go by, as in {"a.jpg": "A dog"}.
-    has_no_names = not table.has_header or (table.shape and table.shape.kind == "mapping")
-    if len(table.columns) == 2 and len(files) == 1 and (has_no_names or is_imagefolder):
-        text_ranks.append([n for n in [table.columns[1 - files[0]]] if plain_name(n) != "label"])
-
-    choices = [
-        (image_ranks, IMAGE_NAMES[0], "photo", "--image-column", options.image_column),
-        (text_ranks, TEXT_NAMES[0], "text", "--text-column", options.text_column),
-    ]
-    columns, doubt = [], None
-    for ranks, usual, what, option, chosen in choices:
-        names = next((rank for rank in ranks if table.matching(rank)), usual)
-        try:
-            columns.append(table.column(names, what=what, option=option, chosen=chosen))
-        except InputError as error:
-            if not table.matching([chosen] if chosen else names):
-                raise NotPairsError(str(error)) from None
-            doubt = doubt or ColumnDoubtError(str(error))
-    if doubt:
-        raise doubt
-    if columns[0] == columns[1]:
-        raise ColumnDoubtError(
-            f"{table.columns[columns[0]]!r} cannot be both the photo and the text"
-        )
-    return _Sheet(table, *columns)

@@ -20,13 +20,13 @@ MAX_LINE_CHARACTERS = 64_000_000
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
 
-class Record(NamedTuple):
+class JsonRecord(NamedTuple):
     number: int
     value: Any
     problem: str | None = None
 
 
-class Shape(NamedTuple):
+class JsonShape(NamedTuple):
     """How a file holds its records.
 
     lines: one a line. array: `[...]`. wrapped: `{key: [...]}`. columns: `{column: values}`, as
@@ -37,29 +37,29 @@ class Shape(NamedTuple):
     key: str = ""
 
 
-def find_shape(path: Path, names: Collection[str]) -> Shape:
+def find_shape(path: Path, names: Collection[str]) -> JsonShape:
     """Judge by the content, since either suffix is used for both forms. `names` are columns'."""
     with open_text(path) as file:
         lines = (line.strip() for line in iter(lambda: file.readline(1 << 22), ""))
         start = list(islice(filter(None, lines), 2))
     if len(start) == 2 and _parse_line(1, start[0]).problem is None:
-        return Shape("lines")
+        return JsonShape("lines")
     if start and start[0].startswith("["):
-        return Shape("array")
+        return JsonShape("array")
     if not start or path.suffix.lower() != ".json":
-        return Shape("lines")
+        return JsonShape("lines")
     members = _outline(path)
     if all(re.search(r"\.\w{3,4}$", key) for key in members):  # file names
-        return Shape("mapping")
+        return JsonShape("mapping")
     tables = [key for key, kind in members.items() if kind == "records"]
     if len(tables) > 1:
         raise InputError(f"{path} holds several tables ({', '.join(tables)}): save one of them")
     if tables:
-        return Shape("wrapped", tables[0])
+        return JsonShape("wrapped", tables[0])
     kinds = set(members.values())
     if kinds == {"numbers"} and not any(plain_name(key) in names for key in members):
-        return Shape("mapping")  # a vector under each id
-    return Shape("mapping" if "value" in kinds else "columns")
+        return JsonShape("mapping")  # a vector under each id
+    return JsonShape("mapping" if "value" in kinds else "columns")
 
 
 def has_members(path: Path, keys: tuple[str, ...]) -> bool:
@@ -93,7 +93,7 @@ def _outline(path: Path) -> dict[str, str]:
     return members
 
 
-def records(path: Path, shape: Shape) -> Iterator[Record]:
+def records(path: Path, shape: JsonShape) -> Iterator[JsonRecord]:
     if shape.kind == "lines":
         with open_text(path, newline=None) as file:
             for number, line in enumerate(bounded_lines(file, MAX_LINE_CHARACTERS), 1):
@@ -101,7 +101,7 @@ def records(path: Path, shape: Shape) -> Iterator[Record]:
                     yield _parse_line(number, line)
         return
     for number, value in enumerate(_values(path, shape), 1):
-        yield Record(number, value)
+        yield JsonRecord(number, value)
 
 
 def members(path: Path, key: str | None = None) -> Iterator[Any]:
@@ -127,7 +127,7 @@ def top_level(path: Path, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, Any
                 yield key, _build(event, events) if event.startswith("start_") else value
 
 
-def _values(path: Path, shape: Shape) -> Iterator[Any]:
+def _values(path: Path, shape: JsonShape) -> Iterator[Any]:
     if shape.kind in ("array", "wrapped"):
         yield from members(path, shape.key if shape.kind == "wrapped" else None)
     elif shape.kind == "mapping":
@@ -144,16 +144,18 @@ def _values(path: Path, shape: Shape) -> Iterator[Any]:
             yield {name: values.get(index) for name, values in columns.items()}
 
 
-def _parse_line(number: int, line: str) -> Record:
+def _parse_line(number: int, line: str) -> JsonRecord:
     if len(line) > MAX_LINE_CHARACTERS:
-        return Record(number, None, f"longer than {MAX_LINE_CHARACTERS:,} characters")
+        return JsonRecord(number, None, f"longer than {MAX_LINE_CHARACTERS:,} characters")
     try:
         value = json.loads(line)
     except (ValueError, RecursionError) as error:
-        return Record(number, None, f"not valid JSON ({getattr(error, 'msg', 'too deep or long')})")
+        return JsonRecord(
+            number, None, f"not valid JSON ({getattr(error, 'msg', 'too deep or long')})"
+        )
     if line.count("[") + line.count("{") > MAX_DEPTH and _is_too_deep(value):
-        return Record(number, None, _TOO_DEEP)
-    return Record(number, value)
+        return JsonRecord(number, None, _TOO_DEEP)
+    return JsonRecord(number, value)
 
 
 def _is_too_deep(value: Any, room: int = MAX_DEPTH) -> bool:

@@ -95,7 +95,7 @@ def _rewrite_workbook(tables: Sequence[tuple[Table, Edits]], target: Path) -> No
     book.save(target)
 
 
-def _rewrite_json(table: Table, shape: json_records.Shape, edits: Edits, target: Path) -> None:
+def _rewrite_json(table: Table, shape: json_records.JsonShape, edits: Edits, target: Path) -> None:
     if shape.kind == "lines":
         _rewrite_lines(table, edits, target)
         return

@@ -34,7 +34,7 @@ class Table:
     _read: Callable[[], Iterator[Row]]
     sheet: str | None = None
     separator: str | None = None
-    shape: json_records.Shape | None = None
+    shape: json_records.JsonShape | None = None
     is_parquet: bool = False
     top: int = 0  # the number of the first row, in a format that can have a title above it
     positions: Sequence[Any] = ()  # each column's index or key in the file's own records
@@ -63,21 +63,27 @@ class Table:
         found = self.matching(names if chosen is None else [chosen])
         if len(found) == 1:
             return found[0]
-        advice = f"choose one with {option}" if option else "rename one"
         if found:
-            raise InputError(f"{self} has several {what} columns ({self.listed(found)}): {advice}")
-        sought = (
-            f"{what} column such as {', '.join(names[:4])}"
-            if chosen is None
-            else f"column named {chosen!r}"
-        )
+            raise InputError(self.has_several(found, what, option))
+        raise InputError(self.lacks(names, what, option, chosen))
+
+    def has_several(self, found: Iterable[int], what: str, option: str) -> str:
+        return f"{self} has several {what} columns ({self.listed(found)}): {_advice(option)}"
+
+    def lacks(self, names: Sequence[str], what: str, option: str, chosen: str | None) -> str:
         if not self.columns:
-            raise InputError(f"{self} has no rows")
-        raise InputError(f"{self} has no {sought}; its columns are {self.listed()}: {advice}")
+            return f"{self} has no rows"
+        usual = f"{what} column such as {', '.join(names[:4])}"
+        sought = usual if chosen is None else f"column named {chosen!r}"
+        return f"{self} has no {sought}; its columns are {self.listed()}: {_advice(option)}"
 
     def listed(self, indexes: Iterable[int] | None = None) -> str:
         names = self.columns if indexes is None else [self.columns[index] for index in indexes]
         return ", ".join(repr(name[:40]) for name in names[:20]) + (", ..." if names[20:] else "")
+
+
+def _advice(option: str) -> str:
+    return f"choose one with {option}" if option else "rename one"
 
 
 def read_table(path: StrPath, *, names: Iterable[str] = (), header: bool | None = True) -> Table:
@@ -87,9 +93,12 @@ def read_table(path: StrPath, *, names: Iterable[str] = (), header: bool | None 
     and separator from wrong ones. With header=None the first row is a header only if it holds
     one of `names`, or words above a column of numbers, or pandas' default 0, 1, 2...
     """
-    tables = read_tables(path, names=names, header=header)
+    return only_table(read_tables(path, names=names, header=header))
+
+
+def only_table(tables: list[Table]) -> Table:
     if len(tables) > 1:
-        sheets = ", ".join(repr(table.sheet) for table in tables)
+        path, sheets = tables[0].path, ", ".join(repr(table.sheet) for table in tables)
         raise InputError(f"{path} has tables on several sheets ({sheets}): save one on its own")
     return tables[0]
 

@@ -1,10 +1,9 @@
 """What every layout is read into."""
 
-import os
-import stat
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
+
+from seesay.files import stamp_of
 
 MAX_CAPTION_BYTES = 1 << 20
 UNREADABLE = "unreadable"  # the place of the row that says why a file could not be read
@@ -51,27 +50,6 @@ class ReadOptions:
     images: str | None = None
 
 
-def stamp_of(path: str | Path) -> str | None:
-    """Changes whenever a file does; None unless it is a regular file, since a pipe would block."""
-    try:
-        status = os.stat(path)  # noqa: PTH116 (called for every photo, and Path is slow)
-    except (OSError, ValueError):
-        return None
-    if not stat.S_ISREG(status.st_mode):
-        return None
-    # The change time catches a replacement that kept the size and the modification time.
-    return f"{status.st_size:x}-{status.st_mtime_ns:x}-{status.st_ctime_ns:x}"
-
-
 def file_ref(path: str) -> PhotoRef | None:
     stamp = stamp_of(path)
     return PhotoRef("file", path, stamp) if stamp else None
-
-
-def suffix_of(name: str) -> str:
-    return name[name.rfind(".") :].lower() if "." in name else ""
-
-
-def is_clutter(name: str) -> bool:
-    """Files and folders that an operating system or tool leaves behind."""
-    return name.startswith(("._", "~$", ".partial-")) or name in ("__MACOSX", "node_modules")
