@@ -1,5 +1,6 @@
 """For the speed table: `seesay serve`, in a process of its own on loopback."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -121,18 +122,21 @@ def review(bench):
 def pairing(bench):
     found = real(bench, "pascal")
     (left, right, known), out = saved(bench, found), bench.folder() / "pairs.csv"
-    free = (np.setdiff1d(np.arange(len(found.left)), rows).tolist() for rows in found.pairs.T)
-    answers = zip(*free, strict=True)
     with serving("--match", left, right, "--pairs", known, "--out", out) as (http, _):
 
         def send(path, **fields):
             http.post(path, data=fields).raise_for_status()
 
         def answer():
-            ours, theirs = next(answers)
-            return timed(send, "/match/pair", left=ours, right=theirs), timed(send, "/match/refit")
+            """With the first partner that the page offers."""
+            form = re.findall(r'name="(\w+)" value="(\w*)">', page[0].split('class="partners')[1])
+            return timed(save_and_ask, dict(form[:4])), timed(send, "/match/refit")
 
-        http.get("/match").raise_for_status()
+        def save_and_ask(fields):
+            send("/match/answer", **fields)
+            page[0] = http.get("/match").raise_for_status().text
+
+        page = [http.get("/match").raise_for_status().text]
         asked, refitted = bench.median(answer, 3)
     theirs = bench.median(partial(timed, with_seesay, found.left, found.right, found.pairs), 3)
     name = f"Pascal, {len(found.left):,} items"

@@ -69,7 +69,7 @@ def test_every_filter_works_by_keyboard_and_is_announced(page):
     assert page.get_by_role("radio", name="Contradicted 2").is_checked()
     assert page.get_by_role("status").inner_text() == "Showing 2 of 6 listed rows."
     page.keyboard.press("Tab")
-    page.keyboard.type("YELL\n")
+    page.keyboard.type("3.jpg YÉLL\n")
     assert captions(page) == ["yellow"]
     for key in ("Tab", "Home"):
         page.keyboard.press(key)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from seesay import InputError, SeesayError
 from seesay.auditing import export
-from seesay.auditing.review.index import INDEX
+from seesay.auditing.review.index import INDEXES
 from seesay.auditing.review.session import Review
 from seesay.auditing.store.decisions import DECISIONS, Decision, Decisions, Key
 from seesay.datasets.labelled import read_labelled
@@ -39,9 +39,8 @@ def entry(review, text):
     return next(e for e in review.page(0, 100) if (e.result["text"] or "") == text)
 
 
-def decide(review, text, choice, caption=""):
-    result = entry(review, text).result
-    return review.decide(result["row"], result["digest"], choice, caption)
+def decide(review, text, choice, caption=None):
+    review.decide(entry(review, text), choice, caption)
 
 
 def exported(shop, **options):
@@ -56,7 +55,8 @@ def test_rows_come_worst_first_and_review_carries_on_where_it_stopped(shop):
     review = opened(shop)
     assert [e.result["text"] for e in review.page(0)] == WORST_FIRST
     assert [e.result["text"] for e in review.page(99)] == WORST_FIRST[-1:]
-    assert [decide(review, text, "drop") for text in WORST_FIRST[:2]] == [0, 1]
+    for text in WORST_FIRST[:2]:
+        decide(review, text, "drop")
     decide(review, WORST_FIRST[3], "keep")
     assert Review(shop.out, shop.checker).first_undecided() == 2
 
@@ -136,14 +136,18 @@ def test_keeping_an_edited_row_keeps_the_edit_and_undo_goes_back_a_step(shop):
     decide(review, "green", "keep")
     assert entry(review, "green").decision[:3] == ("edit", "yellow", "supported")
     decide(review, "green", "drop")
-    assert review.undo() == 0
-    assert entry(review, "green").decision.caption == "yellow"
-    review.undo()
-    assert entry(review, "green").decision is None
-    with pytest.raises(InputError, match="nothing to undo"):
+    assert entry(review, "green").shown["text"] == "yellow"
+    decide(review, "green", "keep")
+    assert entry(review, "green").decision[:3] == ("edit", "yellow", "supported")
+    decide(review, "green", "keep", "green")
+    decide(review, "green", "drop")
+    assert entry(review, "green").shown["text"] == "green"
+    for _ in range(6):
         review.undo()
-    with pytest.raises(InputError, match="no words"):
-        decide(review, "green", "edit", "???")
+    assert (entry(review, "green").decision, review.latest()) == (None, None)
+    for caption, why in [("???", "no words"), (" ", "is empty")]:
+        with pytest.raises(InputError, match=why):
+            decide(review, "green", "keep", caption)
 
 
 def test_a_repair_is_one_step_and_never_replaces_a_caption_that_was_kept(shop):
@@ -166,7 +170,7 @@ def test_a_repair_is_one_step_and_never_replaces_a_caption_that_was_kept(shop):
 
 def test_decisions_follow_content_through_reordering_renaming_and_a_new_run(shop):
     review = opened(shop)
-    shown = entry(review, "green").result
+    shown = entry(review, "a yellow leaf").result
     for text in ("green", "a yellow leaf", "a purple sea, far away"):
         decide(review, text, "keep")
     shutil.rmtree(shop.data)
@@ -174,8 +178,7 @@ def test_decisions_follow_content_through_reordering_renaming_and_a_new_run(shop
     shop.build("sidecar", [("yellow", "green"), ("red", "a yellow leaf"), ("cyan", "a purple sea")])
     shop.audit()
     assert [e.result["text"] for e in review.page(0) if e.decision] == ["green"]
-    with pytest.raises(InputError, match="run again"):
-        review.decide(shown["row"], shown["digest"], "drop")
+    assert review.entry(shown["digest"]) is None
     assert exported(shop) == [("green", "yellow")]
 
 
@@ -190,8 +193,8 @@ def test_a_decision_survives_a_kill_straight_after_it(shop):
     review = opened(shop)
     script = (
         "import os, sys; from seesay.auditing.review.session import Review\n"
-        "review = Review(sys.argv[1], None); row = review.page(0)[0].result\n"
-        "review.decide(row['row'], row['digest'], 'keep'); os.kill(os.getpid(), 9)"
+        "review = Review(sys.argv[1], None)\n"
+        "review.decide(review.page(0)[0], 'keep'); os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", script, shop.out]).returncode == -signal.SIGKILL
     assert entry(review, "green").decision == Decision("keep")
@@ -240,7 +243,7 @@ def test_decisions_become_a_table_that_training_reads(shop):
 
 def test_a_damaged_index_is_built_again_but_unusable_decisions_stop_an_export(shop):
     decide(opened(shop), "green", "keep")
-    (shop.out / INDEX).write_text("not a database")
+    next(shop.out.glob(INDEXES)).write_text("not a database")
     assert Review(shop.out, shop.checker).tally().decided == 1
     sqlite3.connect(shop.out / DECISIONS).execute("PRAGMA user_version = 2").connection.close()
     with pytest.raises(InputError, match="later seesay"):
@@ -260,15 +263,80 @@ def test_decisions_stored_in_format_1_still_open(tmp_path):
         Key("c" * 64, "A cow."): Decision("moved"),
         Key("d" * 64, "A hen."): Decision("received", "A cow.", "supported", 0.75, 0.25, 0.0),
     }
-    assert decisions.undo() == Key("c" * 64, "A cow.")
+    assert [key.text for key in decisions.latest().decided] == ["A cow.", "A hen."]
+    decisions.undo()
     assert len(decisions.current()) == 3
 
 
-def test_a_caption_with_no_row_to_hold_it_is_not_lost_in_silence(shop):
-    shop.photos("red", "blue")
-    shop.table([("red.jpg", "red")], "metadata.csv")
+@pytest.mark.parametrize(
+    ("new", "labels"),
+    [
+        ("A Red leaf, on the grass!", ["true"]),
+        ("The red leaf on a grass", ["true"]),
+        ("a red leef on the grass.", ["true"]),
+        ("a small red leaf on the grass.", ["true"]),
+        ("a green leaf on the grass.", ["true", "false"]),
+        ("a leaf on the grass.", ["true", "false"]),
+        ("TODO", ["false"]),
+        ("a photo", ["false"]),
+    ],
+)
+def test_an_edit_gives_only_the_labels_that_it_implies(shop, new, labels):
+    old = "a red leaf on the grass."
+    decide(opened(shop, rows=[("green", old)]), old, "edit", new)
+    export(shop.out, shop.folder / "labels", format="labels")
+    table = pd.read_csv(shop.folder / "labels/labels.csv", dtype=str)
+    assert table["label"].tolist() == labels
+    assert table["sentence"].tolist() == [new if label == "true" else old for label in labels]
+
+
+def test_rows_are_found_by_kind_and_by_words_in_any_order_without_accents(shop):
+    review = opened(shop, rows=[*ROWS, ("red", "Un café à ŁÓDŹ, 100%"), ("red", "IMG_1234")])
+    decide(review, "green", "edit", "a yellow Zebra")
+
+    def found(*filters):
+        return [review.page(n)[0].result["text"] for n in review.matching(*filters)]
+
+    assert found("contradicted") == WORST_FIRST[:3]
+    assert found("placeholder") == found("", "000000006.JPG") == ["IMG_1234"]
+    assert found("", " lodz  CAFE") == found("supported", "%") == ["Un café à ŁÓDŹ, 100%"]
+    assert (found("", "zébra"), found("unclear", "zebra"), found("", "'")) == (["green"], [], [])
+    among = review.matching("supported")
+    assert [e.result["label"] for e in review.page(0, among=among)[1:]] == ["supported"] * 3
+
+
+def test_a_row_that_was_not_judged_can_be_edited(shop):
+    shop.write({"broken.jpg": "no photo", "red.jpg": shop.photo("red")})
+    shop.table([("broken.jpg", "a cat"), ("red.jpg", "???")])
     shop.audit()
-    decide(Review(shop.out, shop.checker), "", "edit", "a blue sky")
-    with pytest.raises(InputError, match="--format csv"):
-        export(shop.out, shop.folder / "clean")
-    assert exported(shop, format="csv") == [("a blue sky", "blue"), ("red", "red")]
+    review = Review(shop.out, shop.checker)
+    decide(review, "a cat", "edit", "a dog")
+    decide(review, "???", "edit", "red")
+    assert {(e.shown["text"], e.shown["label"]) for e in review.page(0)} == {
+        ("a dog", None),
+        ("red", "supported"),
+    }
+    assert export(shop.out, shop.folder / "labels", format="labels").kept == 1
+
+
+def test_an_index_that_is_open_is_never_replaced_or_needed_gone(shop, monkeypatch):
+    """As on Windows, where an open file can be neither replaced nor deleted."""
+    review, other = opened(shop), Review(shop.out, shop.checker)
+    [held] = shop.out.glob(INDEXES)
+
+    def refusing(method):
+        def call(*paths, **options):
+            if held in paths:
+                raise PermissionError(held)
+            return method(*paths, **options)
+
+        return call
+
+    with monkeypatch.context() as windows:
+        for name in ("replace", "unlink"):
+            windows.setattr(Path, name, refusing(getattr(Path, name)))
+        shop.build("pairs.jsonl", [*ROWS, ("red", "one more")])
+        shop.audit()
+        assert review.tally().rows == 6
+    assert other.tally().rows == 6
+    assert (held.exists(), len(list(shop.out.glob(INDEXES)))) == (False, 1)

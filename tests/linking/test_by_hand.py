@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from seesay import InputError, Matcher, suggest
+from seesay import InputError, Matcher, SeesayError, suggest
 from seesay.datasets.collection.link_tables import read_pairs
 from seesay.datasets.collection.reading import read_collection
 from seesay.linking.by_hand import Pairing
@@ -24,8 +24,12 @@ def answer(pairing, count):
     rows = []
     for _ in range(count):
         rows.append(pairing.question().item.row)
-        pairing.pair(rows[-1], 59 - rows[-1])
+        pair(pairing, rows[-1], 59 - rows[-1])
     return rows
+
+
+def pair(pairing, left, right, move="pair"):
+    pairing.answer(move, pairing.item("left", left), pairing.item("right", right))
 
 
 def test_it_asks_what_suggest_picks_and_learns_what_match_would(sides, tmp_path):
@@ -38,35 +42,36 @@ def test_it_asks_what_suggest_picks_and_learns_what_match_would(sides, tmp_path)
     assert progress.history[12] == Matcher().fit(sides[0].items, sides[1].items, saved).quality_
     assert progress.history[12].reliable
     assert 59 - question.item.row in [partner.row for partner in question.partners]
-    assert {left.row // 10 == (59 - right.row) // 10 for left, right, _ in progress.links} == {True}
+    assert {left // 10 == (59 - right) // 10 for left, right, _ in progress.links} == {True}
 
 
 def test_skip_undo_search_and_carrying_on(sides, tmp_path):
     out = tmp_path / "pairs.csv"
     pairing = Pairing(*sides, out, Linker())
     first, second = answer(pairing, 2)
-    pairing.skip(skipped := pairing.question().item.row)
-    assert pairing.question().item.row != skipped
+    pairing.answer("skip", skipped := pairing.question().item)
+    assert pairing.question().item.id != skipped.id
+    pairing.undo()
+    assert (pairing.question().item, len(pairing.pairs())) == (skipped, 2)
     pairing.undo()
     assert pairing.question().item.row == second
     assert [item.id for item in pairing.question(" 5 ", count=3).partners] == ["5", "15", "25"]
     last = pairing.question("5", start=12)
     assert ([item.id for item in last.partners], last.more) == (["57", "58", "59"], None)
     again = Pairing(*sides, out, Linker())
-    again.pair(second, 0)
+    pair(again, second, 0)
     assert read_pairs(out, *sides)[0].tolist() == [[first, 59 - first], [second, 0]]
     with pytest.raises(InputError, match="another program has changed"):
-        pairing.pair(1, 1)
-    with pytest.raises(InputError, match="no right item -1"):
-        again.pair(1, -1)
+        pair(pairing, 1, 1)
+    with pytest.raises(InputError, match="not a pair"):
+        pair(again, 1, 1, "remove")
 
 
 def test_a_file_whose_every_pair_was_undone_can_be_carried_on_with(sides, tmp_path):
     pairing = Pairing(*sides, tmp_path / "pairs.csv", Linker())
     answer(pairing, 1)
     pairing.undo()
-    with pytest.raises(InputError, match="nothing to undo"):
-        pairing.undo()
+    assert pairing.latest() is None
     assert Pairing(*sides, tmp_path / "pairs.csv", Linker()).refit().pairs == 0
 
 
@@ -84,9 +89,44 @@ def test_a_file_that_holds_more_than_pairs_is_only_ever_read(sides, tmp_path):
         Pairing(*sides, sheet, Linker())
     with pytest.raises(InputError, match="is an input"):
         Pairing(*sides, sheet, Linker(), known=sheet)
-    Pairing(*sides, tmp_path / "new.csv", Linker(), known=sheet).pair(3, 56)
-    assert (tmp_path / "new.csv").read_text().split() == ["left,right", "1,58", "3,56"]
+    pair(Pairing(*sides, tmp_path / "new.csv", Linker(), known=sheet), 3, 56)
+    assert read_pairs(tmp_path / "new.csv", *sides)[0].tolist() == [[1, 58], [3, 56]]
     assert sheet.read_text() == content
+
+
+def test_a_file_of_bare_pairs_as_first_released_is_carried_on_with(sides, tmp_path):
+    out = tmp_path / "pairs.csv"
+    out.write_bytes(b"left,right\r\n1,58\r\n1,57\r\n2,57\r\n")
+    pair(Pairing(*sides, out, Linker()), 3, 56)
+    assert Pairing(*sides, out, Linker()).pairs() == [(3, 56), (2, 57), (1, 57), (1, 58)]
+
+
+def test_a_known_pair_that_was_removed_stays_so_until_it_is_put_back(sides, tmp_path):
+    known, out = tmp_path / "known.csv", tmp_path / "pairs.csv"
+    known.write_text("left,right\n1,58\n2,57\n3,56\n")
+
+    def start():
+        return Pairing(*sides, out, Linker(), known=known)
+
+    start().undo()
+    pair(pairing := start(), 1, 58, "remove")
+    assert start().pairs() == [(2, 57)]
+    pairing.undo()
+    known.write_text(known.read_text() + "4,55\n")
+    assert start().pairs() == [(4, 55), (2, 57), (1, 58)]
+    out.unlink()
+    assert len(start().pairs()) == 4
+
+
+def test_a_pair_that_cannot_be_saved_is_not_made(sides, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    pairing = Pairing(*sides, tmp_path / "pairs.csv", Linker())
+    monkeypatch.setattr("pathlib.Path.replace", refuse)
+    with pytest.raises(SeesayError, match="open in another program"):
+        pair(pairing, 1, 58)
+    assert (pairing.pairs(), pairing.latest()) == ([], None)
 
 
 def test_photos_are_ranked_against_texts_before_any_pair(tmp_path, samples, checker):
@@ -100,7 +140,7 @@ def test_photos_are_ranked_against_texts_before_any_pair(tmp_path, samples, chec
     pairing = Pairing(*sides, tmp_path / "pairs.csv", Linker(checker=checker))
     asked = {}
     while (question := pairing.question()).item:
-        asked[question.item.id] = question.partners[0].text
-        pairing.pair(question.item.row, question.partners[0].row)
+        asked[question.item.id] = question.partners[0].content
+        pairing.answer("pair", question.item, question.partners[0])
         pairing.refit()
     assert asked == texts

@@ -10,13 +10,15 @@ TRUE, FALSE = "A tabby cat looks at the camera.", "A train is crossing a bridge.
 
 
 def test_a_check_answers_as_the_library_does(client, checker, cat):
-    answer = client().post("/api/check", files={"photo": cat}, data={"sentence": f"😀 {FALSE}"})
+    answer = client(checker=checker).post(
+        "/api/check", files={"photo": cat}, data={"sentence": f"😀 {FALSE}"}
+    )
     assert answer.json() == json.loads(json.dumps(checker.check(cat, f"😀 {FALSE}").to_dict()))
     assert answer.json()["label"] == "contradicted"
 
 
-def test_many_come_back_in_order_and_a_bad_pair_costs_only_itself(client, cat):
-    http = client()
+def test_many_come_back_in_order_and_a_bad_pair_costs_only_itself(client, checker, cat):
+    http = client(checker=checker)
     photos = [("photo", cat), ("photo", ("notes.txt", b"no photo")), ("photo", cat)]
     answers = http.post("/api/check-many", files=photos, data={"sentence": [FALSE, TRUE, TRUE]})
     assert [answer.get("label") for answer in answers.json()] == ["contradicted", None, "supported"]
@@ -26,7 +28,7 @@ def test_many_come_back_in_order_and_a_bad_pair_costs_only_itself(client, cat):
 
 
 def test_a_new_sentence_does_not_encode_the_photo_again(client, checker, cat, monkeypatch):
-    http, encoded, start = client(), [], checker.backbone.start_photos
+    http, encoded, start = client(checker=checker), [], checker.backbone.start_photos
     monkeypatch.setattr(
         checker.backbone, "start_photos", lambda photos: encoded.extend(photos) or start(photos)
     )
@@ -36,8 +38,8 @@ def test_a_new_sentence_does_not_encode_the_photo_again(client, checker, cat, mo
     assert len(encoded) == 1
 
 
-def test_bad_requests_get_one_line_that_says_why(client, cat, samples):
-    http, one, two = client(), [("photo", cat)], [("photo", cat)] * 2
+def test_bad_requests_get_one_line_that_says_why(client, checker, cat, samples):
+    http, one, two = client(checker=checker), [("photo", cat)], [("photo", cat)] * 2
     for path, files, data, status, why in [
         ("check", one, {}, 422, "sentence: Field required"),
         ("check", [("photo", b"")], {"sentence": TRUE}, 422, "is empty"),
@@ -52,18 +54,18 @@ def test_bad_requests_get_one_line_that_says_why(client, cat, samples):
 
 
 def test_health_names_the_model_and_no_page_loads_from_the_web(client, checker):
-    http = client()
+    http = client(checker=checker)
     assert http.get("/api/health").json()["model"] == checker.fingerprint
     assert [http.get(path).status_code for path in ("/docs", "/redoc")] == [404, 404]
     assert "default-src 'self'" in http.get("/").headers["content-security-policy"]
 
 
-def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(serve):
+def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(serve, checker):
     schemathesis = pytest.importorskip("schemathesis")
     from schemathesis.checks import not_a_server_error
     from schemathesis.specs.openapi import checks
 
-    schema = schemathesis.openapi.from_url(f"{serve()}/openapi.json")
+    schema = schemathesis.openapi.from_url(f"{serve(checker)}/openapi.json")
     wanted = [
         not_a_server_error,
         checks.status_code_conformance,

@@ -1,3 +1,4 @@
+import mimetypes
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -57,15 +58,29 @@ def test_any_other_address_or_name_needs_a_token():
     assert list(map(access.accepts_host, hosts)) == [True, True, False]
 
 
-def test_a_token_is_asked_of_every_request_and_a_browser_gives_it_once(client):
+def test_a_token_is_asked_of_every_request(client):
     http = client(access=Access(token=TOKEN))
-    for path in ("/", "/api/health", "/openapi.json", "/static/web.css", "/?token=é", "/?token="):
+    for path in ("/", "/api/health", "/openapi.json", "/static", "/?token=é", "/?token="):
         assert http.get(path).status_code == 401
-    assert http.get("/", headers={"Authorization": f"Bearer {TOKEN}x"}).status_code == 401
+    for headers in ({"Authorization": f"Bearer {TOKEN}x"}, {"Seesay-Key": TOKEN}):
+        assert http.get("/", headers=headers).status_code == 401
     assert http.get("/", headers={"Authorization": f"Bearer {TOKEN}"}).status_code == 200
     signed_in = http.get(f"/?token={TOKEN}")
-    assert (signed_in.headers["location"], http.get("/").status_code) == ("/", 200)
-    assert "HttpOnly" in signed_in.headers["set-cookie"]
+    assert signed_in.status_code == 200
+    assert TOKEN not in signed_in.text and "set-cookie" not in signed_in.headers
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(client, monkeypatch):
+    mimetypes.init()
+    for suffix in (".js", ".css"):
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    assert mimetypes.guess_type("check.js")[0] == "text/plain"
+    http = client()
+    kinds = [
+        http.get(f"/static/{name}").headers["content-type"] for name in ("check.js", "web.css")
+    ]
+    assert kinds == ["text/javascript; charset=utf-8", "text/css; charset=utf-8"]
+    assert http.get("/static/missing.js").status_code == 404
 
 
 def test_a_large_upload_is_refused_whether_or_not_it_states_its_length(client, monkeypatch):

@@ -23,6 +23,7 @@ class Card:
     heat: bytes | None = None
     partner: Result | None = None
     partner_photo: Thumbnail | None = None
+    review_link: str | None = None  # the row's address, below that of the server
 
 
 @cache
@@ -34,21 +35,26 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"base64": to_base64, "thousands": "{:,}".format}
+    environment.filters |= {"base64": to_base64, "thousands": "{:,}".format, "kinds": kinds_of}
     return environment
 
 
-def marked_text(result: Result) -> tuple[str, str, str]:
-    """A long text is cut down to what surrounds its suspect word."""
-    text, start, end = (
-        result["text"] or "",
-        result["suspect_start"] or 0,
-        result["suspect_end"] or 0,
-    )
-    before, word, after = text[:start], text[start:end][:_SHOWN_CHARACTERS], text[end:]
-    if len(before) > _SHOWN_CHARACTERS:
-        before = "…" + before[-_SHOWN_CHARACTERS:]
-    return before, word, after[:_SHOWN_CHARACTERS] + "…" * (len(after) > _SHOWN_CHARACTERS)
+def kinds_of(result: Result) -> list[str]:
+    """All that a row can be filtered by: its label, its finding, "error" and "repair"."""
+    has_repair = result["repair_row"] is not None
+    kinds = result["label"], result["finding"], result["error"] and "error", has_repair and "repair"
+    return [kind for kind in kinds if kind]
+
+
+def marked_text(result: Result, *, whole: bool = False) -> tuple[str, str, str]:
+    """Unless it is wanted `whole`, a long text is cut down to what surrounds its suspect word."""
+    text = result["text"] or result.get("unread_text") or ""
+    start, end = result["suspect_start"] or 0, result["suspect_end"] or 0
+    most = len(text) if whole else _SHOWN_CHARACTERS
+    before, word, after = text[:start], text[start:end][:most], text[end:]
+    if len(before) > most:
+        before = "…" + before[-most:]
+    return before, word, after[:most] + "…" * (len(after) > most)
 
 
 def to_base64(content: bytes) -> str:

@@ -4,7 +4,6 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.staticfiles import StaticFiles
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from seesay.auditing.review.session import Review
@@ -13,7 +12,7 @@ from seesay.errors import InputError, SeesayError
 from seesay.linking.by_hand import Pairing
 from seesay.web import api, check_page, guards, match_page, review_page
 from seesay.web.checks import Checks
-from seesay.web.rendering import render
+from seesay.web.rendering import refusal, render, static_file
 
 
 def create_app(
@@ -45,7 +44,7 @@ def create_app(
         match_page.routes(pairing) if pairing else _closed("Match"),
     ):
         app.include_router(pages, include_in_schema=False)
-    app.mount("/static", StaticFiles(packages=[("seesay.web", "static")]))
+    app.get("/static/{name}", include_in_schema=False)(static_file)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=guards.MAX_UPLOAD_BYTES)
     app.add_middleware(guards.Guard, access=access or guards.Access())  # the last added runs first
     return app
@@ -60,9 +59,9 @@ def _closed(page: str) -> APIRouter:
 
 async def _invalid(_: Request, error: RequestValidationError) -> Response:
     first = error.errors()[0]
-    return guards.refusal(422, f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}")
+    return refusal(422, f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}")
 
 
 async def _failed(_: Request, error: Exception) -> Response:
     """What is not the request's fault, such as a full disk, may pass."""
-    return guards.refusal(422 if isinstance(error, InputError) else 503, str(error))
+    return refusal(422 if isinstance(error, InputError) else 503, str(error))

@@ -9,6 +9,7 @@ from seesay.checking import Verdict, Word
 from seesay.display.thumbnails import heat_png, preview
 from seesay.errors import InputError
 from seesay.web.checks import Checks, read_upload
+from seesay.web.guards import MAX_UPLOAD_BYTES
 from seesay.web.rendering import render
 
 
@@ -17,7 +18,7 @@ def routes(checks: Checks) -> APIRouter:
 
     @router.get("/")
     def page() -> Response:
-        return render("check.html")
+        return render("check.html", most_bytes=MAX_UPLOAD_BYTES)
 
     @router.post("/check/photo")
     async def upright_photo(photo: Annotated[UploadFile, File()]) -> Response:

@@ -3,23 +3,23 @@
 import asyncio
 import ipaddress
 import re
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from seesay.errors import InputError
+from seesay.web.rendering import is_navigation, refusal
+from seesay.web.sign_in import SignIn
 
 MAX_UPLOAD_BYTES = 128 << 20
 MAX_WAITING = 32
 UPLOAD_PATIENCE = 30  # seconds of silence, after which an upload gives up its place in the queue
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?", re.ASCII)
 _TOKEN = re.compile(r"[\w.~+/=-]{16,}", re.ASCII)
-_COOKIE = "seesay-token"
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:;"
     " style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'self';"
@@ -69,17 +69,11 @@ class Access:
         is_open = not _is_loopback(self.host)
         return _is_loopback(name) or is_named or (is_open and _address(name) is not None)
 
-    def accepts_token(self, given: str | None) -> bool:
-        return secrets.compare_digest((given or "").encode(), (self.token or "").encode())
-
-
-def refusal(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)
-
 
 class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access, self._waiting = app, access, 0
+        self._signing_in = SignIn(access.token).stop if access.token else lambda _: None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -110,7 +104,8 @@ class Guard:
     def _foreign(self, request: Request) -> Response | None:
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         if not self._access.accepts_host(host):
-            return refusal(403, "this server is not known by that host name: see --allow-host")
+            why = "this server is not known by that host name: see --allow-host"
+            return PlainTextResponse(why, 403) if is_navigation(request) else refusal(403, why)
         # Another site's <img> or <script> sends no Origin. A link from one may open a page.
         is_embedded = (
             request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
@@ -119,24 +114,6 @@ class Guard:
         if is_embedded or origin not in (None, f"http://{host}", f"https://{host}"):
             return refusal(403, "requests from other web sites are refused")
         return None
-
-    def _signing_in(self, request: Request) -> Response | None:
-        if self._access.token is None:
-            return None
-        if request.method == "GET" and self._access.accepts_token(
-            request.query_params.get("token")
-        ):
-            moved = RedirectResponse("/", 303)  # takes the token out of the address bar
-            moved.set_cookie(_COOKIE, self._access.token, httponly=True, samesite="lax")
-            return moved
-        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        given = bearer if scheme.lower() == "bearer" else request.cookies.get(_COOKIE)
-        if self._access.accepts_token(given):
-            return None
-        advice = "send the header Authorization: Bearer TOKEN, or open /?token=TOKEN"
-        return refusal(
-            401, f"this server needs its token: {advice}", {"WWW-Authenticate": "Bearer"}
-        )
 
     def _excess(self, request: Request) -> Response | None:
         # An upload that does not state its length is stopped by Starlette's limit, further in.

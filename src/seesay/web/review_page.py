@@ -1,51 +1,88 @@
 """The Review page: one row of an audit at a time."""
 
+import os
 import shlex
-from typing import Annotated
+import subprocess
+from bisect import bisect_left
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Form, Query, Response
 
 from seesay.auditing.findings import FINDINGS
-from seesay.auditing.review.session import Choice, Review
+from seesay.auditing.review.entries import Entry
+from seesay.auditing.review.session import Choice, Positions, Review
 from seesay.auditing.store.results import Result
 from seesay.display.cards import Card, marked_text
 from seesay.display.thumbnails import Thumbnail, preview
 from seesay.errors import InputError
+from seesay.web.actions import Actions, Seen
 from seesay.web.rendering import render
+
+_GONE = "That row is not in this audit: its photo or caption has changed, or it is from another."
 
 
 def routes(review: Review) -> APIRouter:
     router = APIRouter(prefix="/review")
+    actions = Actions(review, router)
+    folder = (subprocess.list2cmdline if os.name == "nt" else shlex.join)([str(review.folder)])
 
     @router.get("")
-    def page(at: int | None = None) -> Response:
-        return _show("review.html", review, review.first_undecided() if at is None else at - 1)
-
-    @router.get("/row")
-    def row(at: int) -> Response:
-        return _show("row.html", review, at - 1)
-
-    @router.post("/decide")
-    def decide(
-        row: Annotated[int, Form(ge=0, lt=2**63)],
-        digest: Annotated[str, Form()],
-        choice: Annotated[Choice, Form()],
-        caption: Annotated[str, Form()] = "",
+    def page(
+        row: str = "",
+        at: int = 0,
+        kind: str = "",
+        search: Annotated[str, Query(max_length=500)] = "",
     ) -> Response:
-        position = review.decide(row, digest, choice, caption)
-        # After an edit the row stays, to show the new caption's verdict.
-        return _show("row.html", review, position + (choice != "edit"))
+        """`row` is a row's digest. `at` counts from 1, and chooses among duplicates of it."""
+        with actions.lock:
+            among = review.matching(kind, search)
+            position = review.position_of(row, at - 1) if row else at - 1 if at else None
+            alert = _GONE if row and position is None else None
+            if position is None and len(among):
+                position = review.first_undecided(among)
+            rows = {"entry": None} if position is None else _rows(review, position, among)
+            tally, recent = review.tally(), actions.recent()
+        return render(
+            "review.html",
+            review=review,
+            folder=folder,
+            findings=list(FINDINGS),
+            filters={"kind": kind, "search": search},
+            alert=alert,
+            tally=tally,
+            recent=recent,
+            **rows,
+            **(_card(review, rows["entry"]) if rows["entry"] else {}),
+        )
 
-    @router.post("/undo")
-    def undo() -> Response:
-        position = review.undo()
-        return _show("row.html", review, review.first_undecided() if position is None else position)
+    @router.post("/decide", status_code=204)
+    def decide(
+        shown: Seen,
+        row: Annotated[str, Form()],
+        at: Annotated[int, Form()],
+        choice: Annotated[Choice, Form()],
+        caption: Annotated[list[str] | None, Form()] = None,  # a list tells empty from absent
+    ) -> None:
+        with actions.doing(shown, lambda: review.entry(row, at - 1)) as entry:
+            review.decide(entry, choice, caption[0] if caption else None)
 
     return router
 
 
-def _show(template: str, review: Review, position: int) -> Response:
-    entry, *coming = review.page(position)
+def _rows(review: Review, position: int, among: Positions) -> dict[str, Any]:
+    entry, *coming = review.page(position, among=among)
+    position = entry.result["position"]
+    before = bisect_left(among, position)
+    return {
+        "entry": entry,
+        "coming": coming,
+        "previous": review.page(among[before - 1], 1)[0] if before else None,
+        "number": before + 1 if position in among[before : before + 1] else None,
+        "matches": len(among),
+    }
+
+
+def _card(review: Review, entry: Entry) -> dict[str, Any]:
     troubles = []
 
     def picture(result: Result, side: int) -> Thumbnail | None:
@@ -55,17 +92,8 @@ def _show(template: str, review: Review, position: int) -> Response:
             troubles.append(str(error))
             return None
 
-    finding = FINDINGS.get(entry.result["finding"])
-    card = Card(entry.result, marked_text(entry.result), finding, picture(entry.result, 900))
+    shown, photo = entry.shown, picture(entry.result, 900)
+    card = Card(shown, marked_text(shown, whole=True), FINDINGS.get(shown["finding"]), photo)
     if entry.partner:
-        card.partner, card.partner_photo = entry.partner, picture(entry.partner, 400)
-    return render(
-        template,
-        review=review,
-        folder=shlex.quote(str(review.folder)),
-        entry=entry,
-        shown=card,
-        coming=coming,
-        tally=review.tally(),
-        trouble=troubles[0] if troubles and not entry.result["error"] else None,
-    )
+        card.partner, card.partner_photo = entry.partner.result, picture(entry.partner.result, 400)
+    return {"shown": card, "trouble": troubles[0] if troubles and not shown["error"] else None}

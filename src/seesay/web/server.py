@@ -1,6 +1,5 @@
 """Listening on a port."""
 
-import os
 import socket
 
 import uvicorn
@@ -17,7 +16,7 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        cause = str(error.strerror).partition(" (while")[0]
         raise InputError(
             f"cannot listen on {host}, port {port} ({cause}): choose another --host or --port"
         ) from error

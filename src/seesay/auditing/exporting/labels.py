@@ -1,16 +1,20 @@
 """A review's decisions as the table of photo, sentence and label that `seesay train` reads."""
 
+import re
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from pathlib import Path
 
 from seesay.auditing.store.decisions import Decision
 from seesay.auditing.store.results import Result, photo_of
 from seesay.datasets.layouts import PhotoReader
 from seesay.datasets.layouts.copying import name_by_content
+from seesay.datasets.search import folded
 from seesay.datasets.tables import write_csv
 from seesay.errors import InputError
 
 LABELS_FILE = "labels.csv"
+_SMALL_WORDS = {"a", "an", "the", "is", "are", "there", "this", "that", "it", "s", "of", "and"}
 
 
 def write_labels(rows: Iterable[tuple[Result, Decision]], folder: Path) -> int:
@@ -35,9 +39,22 @@ def write_labels(rows: Iterable[tuple[Result, Decision]], folder: Path) -> int:
 
 
 def _labels(result: Result, decision: Decision) -> Iterator[tuple[str, str]]:
-    if decision.caption is not None:
+    if decision.caption is not None and _says_something(decision.applied_to(result)):
         yield decision.caption, "true"
-    # A vague caption is dropped without being false, and a supported one may be just reworded.
-    is_reworded = decision.caption is not None and result["label"] == "supported"
-    if result["label"] and result["finding"] in (None, "offline") and not is_reworded:
-        yield result["text"], "true" if decision.action == "keep" else "false"
+    if not _says_something(result):
+        return
+    if decision.caption is None:
+        yield result["text"], "true" if decision.keeps else "false"
+    elif result["label"] != "supported" and _takes_back(result["text"], decision.caption):
+        yield result["text"], "false"
+
+
+def _says_something(result: Result) -> bool:
+    """A placeholder or a vague caption is neither true nor false of its photo."""
+    return bool(result["label"]) and result["finding"] in (None, "offline")
+
+
+def _takes_back(old: str, new: str) -> bool:
+    """Whether an edit took a word out. Mended spelling or added detail refutes nothing."""
+    before, after = (set(re.findall(r"\w+", folded(text))) - _SMALL_WORDS for text in (old, new))
+    return any(not get_close_matches(word, after - before, 1, 0.75) for word in before - after)

@@ -8,11 +8,13 @@ import numpy as np
 
 from seesay.auditing.engines.decoding import Decoders
 from seesay.auditing.findings import FINDINGS
+from seesay.auditing.store.decisions import Key
 from seesay.auditing.store.folder import AuditRecord, Summary
 from seesay.auditing.store.results import Result, photo_of, pick_results
 from seesay.auditing.store.survey import Survey
 from seesay.auditing.store.verdict_cache import VerdictCache
 from seesay.backbones.siglip import GRID
+from seesay.datasets.layouts import PhotoReader
 from seesay.display.cards import Card, marked_text, templates, to_base64
 from seesay.display.thumbnails import Thumbnail, heat_png
 from seesay.files import replacing
@@ -25,10 +27,11 @@ def write_report(
     repaired = [r["repair_row"] for r in results.values() if r["repair_row"] is not None]
     results |= pick_results(summary.folder, repaired)
     photos = _thumbnails(results.values(), cache, decoders)
-    cards = []
+    cards, digests = [], _digests(results[row] for row in sorted(found.shown))
     for result in map(results.__getitem__, found.shown):
         finding = FINDINGS.get(result["finding"])
         card = Card(result, marked_text(result), finding, photos.get(result["row"]))
+        card.review_link = f"/review?row={digests[result['row']]}"
         score = result["label"] and cache.score(result["text"], bytes.fromhex(result["photo_hash"]))
         if score and score.heat:
             card.heat = heat_png(np.frombuffer(score.heat, np.uint8).reshape(GRID, GRID) / 255)
@@ -51,6 +54,12 @@ def write_report(
     )
     with replacing(summary.report) as partial, partial.open("wb") as file:
         file.writelines(part.encode(errors="replace") for part in parts)
+
+
+def _digests(results: Iterable[Result]) -> dict[int, str]:
+    """By row: the name by which Review knows it."""
+    reader = PhotoReader()
+    return {result["row"]: Key.of(result, reader).digest for result in results}
 
 
 def _thumbnails(

@@ -1,115 +1,150 @@
 """An audit's rows in SQLite, worst first, so that any page costs the same however many there are.
 
-It holds nothing that results.parquet does not, and is built again whenever that file changes.
+It holds nothing that results.parquet does not. Each state of that file gets an index of its own
+name, since on Windows an index that is open cannot be replaced.
 """
 
 import sqlite3
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing, suppress
+from functools import lru_cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from seesay.auditing.exporting.selection import DROPPED_BY_DEFAULT, reason_to_drop
-from seesay.auditing.store.decisions import Key
+from seesay.auditing.store.decisions import Key, written_text
 from seesay.auditing.store.folder import RESULTS
 from seesay.auditing.store.results import SCHEMA, Result, read_results, result_batches
 from seesay.auditing.store.survey import badness
-from seesay.datasets.layouts import PhotoReader, stamp_of
+from seesay.datasets.layouts import PhotoReader
+from seesay.datasets.search import folded
+from seesay.display.cards import kinds_of
 from seesay.errors import SeesayError
-from seesay.files import replacing
+from seesay.files import replacing, stamp_of
 
-INDEX = "review-index.sqlite"
+INDEXES = "review-index*.sqlite"
 THRESHOLDS = [percent / 100 for percent in range(101)]
-_LAYOUT = 1
 # `position` counts from 0, worst first. `passes` is how many of THRESHOLDS would keep the row.
-_COLUMNS = [*SCHEMA.names, "position", "digest", "passes"]
+_COLUMNS = [*SCHEMA.names, "position", "digest", "fallback_digest", "passes", "kinds", "words"]
 _RANKED_BY = ["label", "p_supported", "finding", "error", "repair_row"]
 
 
 class ReviewIndex:
-    """`passes[n]` counts the rows that the lowest n thresholds keep and the others drop."""
+    """`passes[n]` counts the rows that the lowest n thresholds keep and the others drop.
+
+    `counts` has the rows of each kind.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._stamp = folder, self._stamp_now(folder)
+        self._folder, self._path = folder, _index_path(folder)
         try:
             if not self._is_built():
                 self._build()
-            self._database = sqlite3.connect(folder / INDEX, check_same_thread=False)
-            counts = dict(self._database.execute("SELECT * FROM passes"))
+            self._database = sqlite3.connect(self._path, check_same_thread=False)
+            self.counts = dict(self._database.execute("SELECT * FROM counts"))
         except sqlite3.DatabaseError as error:
             raise SeesayError(f"cannot index the audit in {folder}: {error}") from error
-        self._database.row_factory = sqlite3.Row
-        self.passes = np.array([counts.get(n, 0) for n in range(len(THRESHOLDS) + 1)])
-        self._places: dict[Key, list[tuple[int, int]]] = {}
+        self.passes = np.array([self.counts.pop(n, 0) for n in range(len(THRESHOLDS) + 1)])
+        self._places: dict[str, list[tuple[int, int]]] = {}
+        self.matching = lru_cache(8)(self._matching)
 
     def __len__(self) -> int:
         return int(self.passes.sum())
 
     @property
     def is_stale(self) -> bool:
-        return self._stamp != self._stamp_now(self._folder)
+        return self._path != _index_path(self._folder)
 
-    def page(self, position: int, count: int) -> list[Result]:
-        return self._select("position >= ? ORDER BY position LIMIT ?", position, count)
+    def at(self, position: int) -> Result:
+        return self._select("position = ?", int(position))[0]
 
     def row(self, number: int) -> Result | None:
         return next(iter(self._select('"row" = ?', number)), None)
 
-    def places(self, key: Key) -> list[tuple[int, int]]:
+    def places(self, digest: str) -> list[tuple[int, int]]:
         """The `position` and `passes` of every row with this photo and caption."""
-        if key not in self._places:
-            rows = self._select("digest = ? ORDER BY position", key.digest)
-            self._places[key] = [(row["position"], row["passes"]) for row in rows]
-        return self._places[key]
+        if not self._places.get(digest):
+            query = "SELECT position, passes FROM results WHERE digest = ? OR fallback_digest = ?"
+            self._places[digest] = sorted(self._database.execute(query, [digest, digest]))
+        return self._places[digest]
 
     def close(self) -> None:
         self._database.close()
 
-    def _select(self, condition: str, *values: Any) -> list[Result]:
-        query = f"SELECT * FROM results WHERE {condition}"
-        return list(map(dict, self._database.execute(query, values)))
+    def delete_others(self) -> None:
+        for path in set(self._folder.glob(INDEXES)) - {self._path}:
+            with suppress(OSError):  # another server has it open
+                path.unlink()
 
-    @staticmethod
-    def _stamp_now(folder: Path) -> str:
-        return f"{_LAYOUT} {stamp_of(folder / RESULTS)}"
+    def _matching(self, kind: str, words: Sequence[str]) -> np.ndarray:
+        """The positions, in order, of the rows of this kind that have all these words."""
+        conditions = " AND ".join(["instr(kinds, ?)", *["instr(words, ?)"] * len(words)])
+        query = f"SELECT position FROM results WHERE {conditions}"
+        rows = self._database.execute(query, [f" {kind} " if kind else " ", *words])
+        return np.sort(np.fromiter((position for (position,) in rows), np.int64))
+
+    def _select(self, condition: str, *values: Any) -> list[Result]:
+        rows = self._database.execute(f"SELECT * FROM results WHERE {condition}", values)
+        return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
 
     def _is_built(self) -> bool:
-        path = self._folder / INDEX
-        if path.is_file():
-            with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as database:
-                return database.execute("SELECT stamp FROM source").fetchone() == (self._stamp,)
+        if self._path.is_file():
+            with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(self._path)) as database:
+                return database.execute("SELECT * FROM counts").fetchone() is not None
         return False
 
     def _build(self) -> None:
         batches = result_batches(self._folder, _RANKED_BY)
         order = np.argsort(np.concatenate(list(map(badness, batches))), kind="stable")
-        positions, reader, counts = np.argsort(order), PhotoReader(), Counter[int]()
+        positions, reader, counts = np.argsort(order), PhotoReader(), Counter[int | str]()
 
         def values(result: Result) -> tuple[Any, ...]:
-            counts[passes := _passes(result)] += 1
-            digest = Key.of(result, reader).digest
-            return *result.values(), int(positions[result["row"]]), digest, passes
+            key, passes, kinds = Key.of(result, reader), _passes(result), kinds_of(result)
+            counts[passes] += 1
+            for kind in kinds:
+                counts[kind] += 1
+            fallback = key.fallback(result)
+            return (
+                *result.values(),
+                int(positions[result["row"]]),
+                key.digest,
+                fallback and fallback.digest,
+                passes,
+                f" {' '.join(kinds)} ",
+                searched_text(result),
+            )
 
         names = ", ".join(f'"{name}"' for name in _COLUMNS[1:])
-        with replacing(self._folder / INDEX) as partial, closing(sqlite3.connect(partial)) as new:
+        with replacing(self._path) as partial, closing(sqlite3.connect(partial)) as new:
             new.executescript(f"""
                 PRAGMA journal_mode = OFF;
                 CREATE TABLE results ("row" INTEGER PRIMARY KEY, {names});
-                CREATE TABLE passes (passes, count);
-                CREATE TABLE source (stamp);
+                CREATE TABLE counts (counted, count);
             """)
             new.executemany(
                 f"INSERT INTO results VALUES ({', '.join('?' * len(_COLUMNS))})",
                 map(values, read_results(self._folder, SCHEMA.names)),
             )
-            new.executemany("INSERT INTO passes VALUES (?, ?)", counts.items())
-            new.execute("INSERT INTO source VALUES (?)", [self._stamp])
-            new.execute("CREATE INDEX by_position ON results (position)")
-            new.execute("CREATE INDEX by_digest ON results (digest)")
+            new.executemany("INSERT INTO counts VALUES (?, ?)", counts.items())
+            for column in ("position", "digest", "fallback_digest"):
+                new.execute(
+                    f"CREATE INDEX by_{column} ON results ({column}) WHERE {column} NOTNULL"
+                )
             new.commit()
+
+
+def searched_text(result: Result) -> str:
+    return folded(f"{written_text(result)}\n{result['image'] or result['source']}")
+
+
+def _index_path(folder: Path) -> Path:
+    state = sha256(f"{_COLUMNS} {stamp_of(folder / RESULTS)}".encode()).hexdigest()[:12]
+    return folder / INDEXES.replace("*", f"-{state}")
 
 
 def _passes(result: Result) -> int:

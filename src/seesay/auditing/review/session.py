@@ -2,10 +2,10 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -13,30 +13,23 @@ import numpy as np
 
 from seesay.auditing.engines.decoding import hash_of
 from seesay.auditing.engines.judging import Scorer
-from seesay.auditing.review.index import THRESHOLDS, ReviewIndex
-from seesay.auditing.store.decisions import Decision, Decisions, Key
+from seesay.auditing.review.entries import Entry
+from seesay.auditing.review.index import THRESHOLDS, ReviewIndex, searched_text
+from seesay.auditing.store.decisions import Decision, Decisions, DecisionStep, Key, written_text
 from seesay.auditing.store.folder import load_finished
 from seesay.auditing.store.results import Result, photo_of
 from seesay.backbones.siglip import prepare
 from seesay.checking.verdict import LABELS
 from seesay.datasets.layouts import PhotoReader
+from seesay.datasets.search import has_words, search_words
 from seesay.datasets.tables import cell_text
 from seesay.errors import InputError
 from seesay.files import StrPath
 
 Choice = Literal["keep", "drop", "edit", "repair"]
+Positions = Sequence[int] | np.ndarray
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f]")  # among them the \r that a browser adds to each \n
 _CHANGED = "the photo has changed since the audit: run seesay audit again"
-
-
-@dataclass
-class Entry:
-    """A row of results.parquet, with its `position` and `digest`, and what was decided."""
-
-    result: Result
-    decision: Decision | None
-    partner: Result | None  # the row whose photo is proposed for this caption
-    is_repaired: bool
 
 
 @dataclass
@@ -46,13 +39,13 @@ class Tally:
     rows: int
     decided: int
     kept: list[int]
+    counts: dict[str, int]  # of each kind of row
 
 
 class Review:
     """An audit's folder, open for review. It may be shared between threads.
 
-    A row is named by its number and its digest together, so that a decision made on a page from
-    before a new audit run cannot land on another row.
+    A row is named by the digest of its photo and caption. Its position serves only for paging.
     """
 
     def __init__(self, folder: StrPath, checker: Scorer) -> None:
@@ -62,78 +55,111 @@ class Review:
         self._decisions = Decisions(self.folder)
         self._decisions.current()  # a file that cannot be used is refused now
         self._index = ReviewIndex(self.folder)
+        self._index.delete_others()
         self._reader, self._lock = PhotoReader(), threading.RLock()
 
-    def page(self, position: int, size: int = 8) -> list[Entry]:
-        """The rows from a position on. A position past the end gives the last row."""
+    def matching(self, kind: str = "", search: str = "") -> Positions:
+        """The rows that the audit found of this kind, with these words in a caption or name."""
         with self._state() as (index, decided):
-            results = index.page(max(min(position, len(index) - 1), 0), size)
-            by_digest = {key.digest: decision for key, decision in decided.items()}
-            entries = []
-            for result in results:
-                number = result["repair_row"]
-                partner = None if number is None else index.row(number)
-                theirs = by_digest.get(partner["digest"]) if partner else None
-                is_repaired = theirs is not None and theirs.caption == result["text"]
-                entries.append(Entry(result, by_digest.get(result["digest"]), partner, is_repaired))
+            words = search_words(search)
+            if not words:
+                return index.matching(kind, ()) if kind else range(len(index))
+            edited = (
+                decision.applied_to(index.at(position))
+                for digest, (_, decision) in decided.items()
+                if decision.caption
+                for position, _ in index.places(digest)
+            )
+            found = [
+                row["position"]
+                for row in edited
+                if kind in ("", *row["kinds"].split()) and has_words(searched_text(row), words)
+            ]
+            return np.union1d(index.matching(kind, words), np.array(found, np.int64))
+
+    def position_of(self, digest: str, near: int = 0) -> int | None:
+        """Of duplicate rows, the one nearest to `near`. None if the audit has no such row."""
+        with self._lock:
+            positions = [position for position, _ in self._fresh_index().places(digest)]
+        return min(positions, key=lambda position: abs(position - near), default=None)
+
+    def page(self, position: int, size: int = 8, among: Positions | None = None) -> list[Entry]:
+        """The row at a position, or the last if that is past the end, and those that follow."""
+        with self._state() as (index, decided):
+            among = range(len(index)) if among is None else among
+            position = max(min(position, len(index) - 1), 0)
+            following = among[bisect_right(among, position) :][: size - 1]
+            entries = [self._entry(index.at(n), decided) for n in (position, *following)]
+            for entry in entries:
+                number = entry.result["repair_row"]
+                if number is not None and (partner := index.row(number)):
+                    entry.partner = self._entry(partner, decided)
             return entries
 
-    def first_undecided(self) -> int:
+    def entry(self, digest: str, near: int = 0) -> Entry | None:
+        with self._lock:
+            position = self.position_of(digest, near)
+            return None if position is None else self.page(position, 1)[0]
+
+    def first_undecided(self, among: Positions | None = None) -> int:
         """Where to carry on. A row that only received a caption has yet to be looked at."""
         with self._state() as (index, decided):
-            own = [key for key, decision in decided.items() if decision.action != "received"]
-            done = {position for key in own for position, _ in index.places(key)}
-            return next(position for position in count() if position not in done)
+            among = range(len(index)) if among is None else among
+            own = [digest for digest, (_, made) in decided.items() if made.action != "received"]
+            done = {position for digest in own for position, _ in index.places(digest)}
+            return int(next((n for n in among if n not in done), among[-1]))
 
     def tally(self) -> Tally:
         with self._state() as (index, decided):
-            passes, rows = index.passes.copy(), 0
-            for key, decision in decided.items():
-                for _, undecided in index.places(key):
-                    passes[undecided] -= 1
-                    passes[len(THRESHOLDS) if decision.keeps else 0] += 1
-                    rows += 1
-            return Tally(len(index), rows, np.cumsum(passes[::-1])[::-1][1:].tolist())
+            passes = index.passes.copy()
+            rows = {place: made for d, (_, made) in decided.items() for place in index.places(d)}
+            for (_, undecided), decision in rows.items():
+                passes[undecided] -= 1
+                passes[len(THRESHOLDS) if decision.keeps else 0] += 1
+            kept = np.cumsum(passes[::-1])[::-1][1:].tolist()
+            return Tally(len(index), len(rows), kept, index.counts)
 
     def photo(self, result: Result) -> bytes:
         """The file of a row's photo, if it is still the one that the row was indexed with."""
         photo = photo_of(result)
-        # A photo with a caption and no verdict may be one that hangs its decoder.
-        if photo is None or (result["text"] and not result["label"]):
+        # What hung or crashed the audit's decoder would do the same to the server.
+        if photo is None or "decod" in (result["error"] or ""):
             raise InputError("this row has no photo that can be read")
         with self._lock:
             content = self._reader.read(photo)
-        if Key(hash_of(content).hex(), result["text"] or "").digest != result["digest"]:
+        if Key(hash_of(content).hex(), written_text(result)).digest != result["digest"]:
             raise InputError(_CHANGED)
         return content
 
-    def decide(self, row: int, digest: str, choice: Choice, caption: str = "") -> int:
-        """Store a decision, and return its row's position. An edited caption is checked first."""
-        with self._state() as (index, decided):
-            result = index.row(row)
-            if result is None or result["digest"] != digest:
-                raise InputError("the audit has been run again since this row was shown: reload")
-            key = self._key(result)
-            earlier = decided.get(key)
-            if choice == "edit":
-                step = {key: self._edited(result, cell_text(_CONTROLS.sub("", caption)))}
-            elif choice == "repair":
-                step = self._repaired(result, key, decided)
-            elif choice == "keep" and earlier and earlier.caption is not None:
-                step = {key: earlier._replace(action="edit")}  # keeps the caption that is shown
+    def decide(self, entry: Entry, choice: Choice, caption: str | None = None) -> None:
+        """Store one step. To keep a row with a `caption` is to edit it; that is checked first."""
+        with self._lock:
+            if choice == "repair":
+                step = entry.repaired(self._edited)
+            elif choice == "drop":
+                step = [(entry.result, Decision("drop"))]
+            elif choice == "keep" and caption is None:
+                step = [(entry.result, entry.kept())]
             else:
-                step = {key: Decision(choice)}
-            if any(decided.get(key) != decision for key, decision in step.items()):
-                self._decisions.record(step)
-            return int(result["position"])
+                step = [(entry.result, self._edited(entry.result, caption or ""))]
+            self._decisions.record({self._key(result): decision for result, decision in step})
 
-    def undo(self) -> int | None:
-        """Take back the latest decision; return its row's position, if the audit still has it."""
-        with self._state() as (index, _):
-            key = self._decisions.undo()
-            if key is None:
-                raise InputError("there is nothing to undo")
-            return next((position for position, _ in index.places(key)), None)
+    def latest(self) -> DecisionStep | None:
+        return self._decisions.latest()
+
+    def undo(self) -> None:
+        self._decisions.undo()
+
+    def redo(self, step: DecisionStep) -> None:
+        self._decisions.record(step.decided)
+
+    def _entry(self, result: Result, decided: dict[str, tuple[Key, Decision]]) -> Entry:
+        if not (found := decided.get(result["digest"]) or decided.get(result["fallback_digest"])):
+            return Entry(result, None, None)
+        key, decision = found
+        earlier = [decision] if decision.keeps else self._decisions.history(key)
+        kept = next((made for made in reversed(earlier) if made.keeps), decision)
+        return Entry(result, decision, kept if kept.caption else None)
 
     def _key(self, result: Result) -> Key:
         key = Key.of(result, self._reader)
@@ -141,43 +167,34 @@ class Review:
             raise InputError(_CHANGED)
         return key
 
-    def _edited(self, result: Result, caption: str) -> Decision:
+    def _edited(self, result: Result, typed: str) -> Decision:
+        if not (caption := cell_text(_CONTROLS.sub("", typed))):
+            raise InputError("the caption is empty: type one, or drop the row")
         if caption == result["text"]:
             return Decision("keep")
-        pair = prepare(self.photo(result)), caption
-        [verdict] = self._checker.check_many([pair], on_error="return")
+        try:
+            photo = prepare(self.photo(result))
+        except InputError:
+            if result["label"]:
+                raise
+            return Decision("edit", caption)  # the audit could not read it either
+        [verdict] = self._checker.check_many([(photo, caption)], on_error="return")
         if isinstance(verdict, InputError):
             raise verdict
         suspect = verdict.suspect.text if verdict.suspect else None
         supported, unclear, contradicted = (verdict.probabilities[label] for label in LABELS)
         return Decision("edit", caption, verdict.label, supported, unclear, contradicted, suspect)
 
-    def _repaired(
-        self, result: Result, key: Key, decided: dict[Key, Decision]
-    ) -> dict[Key, Decision]:
-        partner = None if result["repair_row"] is None else self._index.row(result["repair_row"])
-        if partner is None:
-            raise InputError("no repair is proposed for this row")
-        theirs = decided.get(their_key := self._key(partner))
-        if theirs is None:
-            theirs = self._edited(partner, result["text"])
-            theirs = theirs._replace(action="received") if theirs.caption else theirs
-        elif not theirs.keeps:
-            theirs = self._edited(partner, result["text"])
-        elif theirs.caption != result["text"]:
-            raise InputError(
-                f"the proposed photo's own row, number {partner['position'] + 1:,}, is kept"
-                " with another caption: drop that row first"
-            )
-        ours = decided.get(key)
-        # The caption leaves. If the row has been given another, it stays with that one.
-        ours = ours._replace(action="edit") if ours and ours.caption else Decision("moved")
-        return {key: ours, their_key: theirs}
+    def _fresh_index(self) -> ReviewIndex:
+        if self._index.is_stale:
+            old, self._index = self._index, ReviewIndex(self.folder)
+            old.close()
+            self._index.delete_others()
+        return self._index
 
     @contextmanager
-    def _state(self) -> Iterator[tuple[ReviewIndex, dict[Key, Decision]]]:
+    def _state(self) -> Iterator[tuple[ReviewIndex, dict[str, tuple[Key, Decision]]]]:
+        """The index, and the decisions by their rows' digests."""
         with self._lock:
-            if self._index.is_stale:
-                old, self._index = self._index, ReviewIndex(self.folder)
-                old.close()
-            yield self._index, self._decisions.current()
+            decided = {key.digest: (key, made) for key, made in self._decisions.current().items()}
+            yield self._fresh_index(), decided

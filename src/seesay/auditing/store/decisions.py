@@ -1,5 +1,6 @@
 """decisions.sqlite: what a person decided about an audit's rows, stored as each is made."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -7,8 +8,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from seesay.auditing.engines.decoding import hash_of
+from seesay.auditing.findings import finding_of
 from seesay.auditing.store.results import Result, photo_of
-from seesay.datasets.layouts import PhotoReader
+from seesay.datasets.layouts import Pair, PhotoReader
 from seesay.errors import InputError, SeesayError
 
 DECISIONS = "decisions.sqlite"
@@ -16,6 +18,7 @@ FORMAT = 1
 # A repair is two decisions in one step: one row's caption has "moved", and another "received" it.
 Action = Literal["keep", "drop", "edit", "moved", "received"]
 
+_IS_LATEST = "step = (SELECT max(step) FROM decisions)"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS decisions (
@@ -27,6 +30,11 @@ CREATE INDEX IF NOT EXISTS by_step ON decisions (step);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+
+
+def written_text(result: Result) -> str:
+    """A row's caption or, for a malformed row, what stands in its place."""
+    return result["text"] or result.get("unread_text") or ""
 
 
 class Key(NamedTuple):
@@ -42,15 +50,22 @@ class Key(NamedTuple):
             with suppress(InputError):
                 photo = hash_of(reader.read(file)).hex()
         name = result["image"] or f"{result['source']}, {result['place']}"
-        return cls(photo or f"unread: {name}", result["text"] or "")
+        return cls(photo or f"unread: {name}", written_text(result))
 
     @property
     def digest(self) -> str:
         return hash_of(f"{self.photo}\0{self.text}".encode()).hex()[:24]
 
+    def fallback(self, result: Result) -> "Key | None":
+        """An audit without `unread_text` files a malformed row under its photo alone."""
+        return self._replace(text="") if self.text and not result["text"] else None
+
 
 class Decision(NamedTuple):
-    """`caption` replaces the row's own; the fields after it are the verdict on that caption."""
+    """`caption` replaces the row's own; the fields after it are the verdict on that caption.
+
+    There is no verdict where the photo cannot be read.
+    """
 
     action: Action
     caption: str | None = None
@@ -68,7 +83,23 @@ class Decision(NamedTuple):
         """The row with its new caption and that caption's verdict, if it has been given one."""
         if self.caption is None:
             return result
-        return result | self._asdict() | {"text": self.caption, "finding": None, "error": None}
+        word = self.suspect and re.search(rf"(?<!\w){re.escape(self.suspect)}(?!\w)", self.caption)
+        start, end = word.span() if word else (None, None)
+        return (result | self._asdict()) | {
+            "text": self.caption,
+            "finding": finding_of(Pair("", "", result["image"], self.caption)),
+            "error": None if self.label else result["error"],
+            "suspect_start": start,
+            "suspect_end": end,
+        }
+
+
+class DecisionStep(NamedTuple):
+    """What one action decided, about one row or two, and the decisions that it `replaced`."""
+
+    number: int
+    decided: dict[Key, Decision]
+    replaced: dict[Key, Decision]
 
 
 class Decisions:
@@ -78,23 +109,31 @@ class Decisions:
         self.path = folder / DECISIONS
 
     def current(self) -> dict[Key, Decision]:
-        if not self.path.exists():
-            return {}
-        query = f"SELECT photo, text, {', '.join(Decision._fields)} FROM decisions ORDER BY step"
-        with self._opened() as database:
-            decided = {Key(*row[:2]): Decision(*row[2:]) for row in database.execute(query)}
-            # An action that is not known would count as keeping the row.
-            if not {decision.action for decision in decided.values()} <= set(get_args(Action)):
-                raise sqlite3.DatabaseError("it is damaged")
-            return decided
+        return {key: decision for _, key, decision in self._select("true")}
+
+    def history(self, key: Key) -> list[Decision]:
+        """Every decision about one row, oldest first."""
+        return [decision for *_, decision in self._select("photo = ? AND text = ?", *key)]
+
+    def latest(self) -> DecisionStep | None:
+        if not (rows := self._select(_IS_LATEST)):
+            return None
+        decided = {key: decision for _, key, decision in rows}
+        replaced = {key: earlier for key in decided for earlier in self.history(key)[:-1]}
+        return DecisionStep(rows[0][0], decided, replaced)
 
     def finder(self) -> Callable[[Result], Decision | None]:
         """A function from a row of results.parquet to the decision about it, as of now."""
         decided, reader = self.current(), PhotoReader()
         texts = {key.text for key in decided}  # spares reading the photos of all other rows
-        return lambda row: (
-            decided.get(Key.of(row, reader)) if (row["text"] or "") in texts else None
-        )
+
+        def find(result: Result) -> Decision | None:
+            if texts.isdisjoint([written_text(result), result["text"] or ""]):
+                return None
+            key = Key.of(result, reader)
+            return decided.get(key) or decided.get(key.fallback(result) or key)
+
+        return find
 
     def record(self, step: Mapping[Key, Decision]) -> None:
         """All of the step is on disk when this returns, or none of it."""
@@ -106,14 +145,22 @@ class Decisions:
                 [(last + 1, *key, *decision) for key, decision in step.items()],
             )
 
-    def undo(self) -> Key | None:
-        """Take back the latest step, and return the first row that it was about."""
+    def undo(self) -> None:
+        """Take back the latest step."""
         with self._opened() as database:
-            database.execute("BEGIN IMMEDIATE")
-            query = "SELECT step, photo, text FROM decisions ORDER BY step DESC, rowid LIMIT 1"
-            if last := database.execute(query).fetchone():
-                database.execute("DELETE FROM decisions WHERE step = ?", last[:1])
-            return Key(*last[1:]) if last else None
+            database.execute(f"DELETE FROM decisions WHERE {_IS_LATEST}")
+
+    def _select(self, condition: str, *values: str) -> list[tuple[int, Key, Decision]]:
+        if not self.path.exists():
+            return []
+        columns = ", ".join(["step", *Key._fields, *Decision._fields])
+        query = f"SELECT {columns} FROM decisions WHERE {condition} ORDER BY step, rowid"
+        with self._opened() as database:
+            rows = database.execute(query, values).fetchall()
+            # An action that is not known would count as keeping the row.
+            if not {row[3] for row in rows} <= set(get_args(Action)):
+                raise sqlite3.DatabaseError("it is damaged")
+        return [(row[0], Key(*row[1:3]), Decision(*row[3:])) for row in rows]
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:

@@ -93,7 +93,7 @@ def serve(
             with notes.status("Opening the audit"):
                 review, page = Review(audit, checker), "review"
         server = server_for(create_app(checker, review=review, pairing=pairing, access=access))
-        print(f"{address_of(listener)}/{'' if token else page}", flush=True)
-        tell("In a browser, add ?token=YOUR_TOKEN. Ctrl-C stops." if token else "Ctrl-C stops.")
+        print(f"{address_of(listener)}/{page}", flush=True)
+        tell("A browser will ask for the token. Ctrl-C stops." if token else "Ctrl-C stops.")
         with suppress(KeyboardInterrupt):
             server.run([listener])

@@ -1,39 +1,92 @@
-import { ask, byId, complain, latest, show } from "./common.js";
+import { announce, ask, byId, complain, latest, parse } from "./common.js";
 
 const verdicts = byId("verdicts");
+// Each has its `file`, the `picture` to show, and a card for each sentence that it was asked about.
 let photo = null;
+let otherPhoto = null;
 
-const check = latest(async () => {
-  const sentence = byId("sentences").value.split("\n").filter((line) => line.trim());
-  const asked = photo;
-  byId("empty").hidden = Boolean(asked && sentence.length);
-  const html = byId("empty").hidden && (await ask("/check/verdicts", verdicts, { photo, sentence }));
-  if (html && asked === photo) {
-    complain("");
-    show(verdicts, html);
-  } else {
-    verdicts.replaceChildren();
+const sentences = () => [...new Set(byId("sentences").value.split("\n"))].filter((s) => s.trim());
+
+function formOf(file, texts = []) {
+  const form = new FormData();
+  form.append("photo", file);
+  for (const text of texts) form.append("sentence", text);
+  return form;
+}
+
+function waitingCard(sentence) {
+  const card = byId("waiting").content.firstElementChild.cloneNode(true);
+  card.querySelector(".sentence").textContent = sentence;
+  return card;
+}
+
+/** A verdict shows only beside the very photo and sentence that it is about. */
+function showCards() {
+  const wanted = photo ? sentences() : [];
+  if (photo) photo.cards = new Map(wanted.map((s) => [s, photo.cards.get(s) ?? waitingCard(s)]));
+  const cards = wanted.map((sentence) => photo.cards.get(sentence));
+  const focused = [...verdicts.children].findIndex((card) => card.contains(document.activeElement));
+  for (const card of [...verdicts.children]) if (!cards.includes(card)) card.remove();
+  cards.forEach((card, n) => {
+    if (verdicts.children[n] !== card) verdicts.insertBefore(card, verdicts.children[n] ?? null);
+  });
+  if (cards[focused] && !verdicts.contains(document.activeElement)) {
+    (cards[focused].querySelector(".word") ?? cards[focused]).focus();
   }
+  byId("empty").hidden = cards.length > 0;
   byId("hint").hidden = !verdicts.querySelector(".word");
   light();
-}, 250);
+}
+
+const check = latest(async () => {
+  const asked = photo;
+  const waiting = [...(asked?.cards ?? [])].filter(([, card]) => card.matches(".waiting"));
+  const texts = waiting.map(([sentence]) => sentence);
+  if (!texts.length) return;
+  for (const [, card] of waiting) card.ariaBusy = "true";
+  const { ok, content } = await ask("/check/verdicts", formOf(asked.file, texts));
+  for (const [, card] of waiting) card.ariaBusy = "false";
+  if (!ok) return;
+  const cards = [...parse(content).querySelectorAll(".verdict")];
+  texts.forEach((sentence, n) => asked.cards.set(sentence, cards[n]));
+  showCards();
+  announce(cards.filter((card) => card.isConnected));
+}, 300);
+
+function usePhoto(chosen) {
+  [photo, otherPhoto] = [chosen, photo];
+  URL.revokeObjectURL(byId("photo").src);
+  byId("photo").src = URL.createObjectURL(photo.picture);
+  byId("photo-name").textContent = photo.file.name;
+  byId("back").title = otherPhoto?.file.name ?? "";
+  byId("back").hidden = !otherPhoto;
+  byId("invitation").hidden = true;
+  byId("picture").hidden = byId("photo-bar").hidden = false;
+  showCards();
+  check();
+}
+
+async function take(chosen) {
+  const most = Number(byId("file").dataset.mostBytes);
+  if (chosen.size > most) return complain(`${chosen.name} is over the limit of ${most >> 20} MiB.`);
+  // A browser refuses to read a file again once it has been moved or saved.
+  const bytes = await chosen.arrayBuffer().catch(() => complain(`${chosen.name} cannot be read.`));
+  if (!bytes) return;
+  const file = new File([bytes], chosen.name);
+  const { ok, content } = await ask("/check/photo", formOf(file), "blob");
+  if (!ok) return;
+  usePhoto({ file, picture: content, cards: new Map() });
+  byId("sentences").focus();
+}
 
 let choosing = Promise.resolve();
 function choose(file) {
   if (!file) return;
   choosing = choosing.then(async () => {
-    const upright = await ask("/check/photo", byId("drop"), { photo: file });
-    if (!upright) return;
     complain("");
-    photo = file;
-    URL.revokeObjectURL(byId("photo").src);
-    byId("photo").src = URL.createObjectURL(upright);
-    byId("invitation").hidden = true;
-    byId("picture").hidden = false;
-    verdicts.replaceChildren();
-    light();
-    check();
-    byId("sentences").focus({ preventScroll: true });
+    byId("drop").ariaBusy = "true";
+    await take(file).catch(reportError);
+    byId("drop").ariaBusy = "false";
   });
 }
 
@@ -43,17 +96,25 @@ function light(word) {
   if (word) byId("heat").src = word.dataset.heat;
 }
 
-byId("sentences").addEventListener("input", check);
+byId("sentences").addEventListener("input", () => {
+  complain("");
+  showCards();
+  check();
+});
 byId("file").addEventListener("change", (event) => {
   choose(event.target.files[0]);
   event.target.value = ""; // so that the same file can be chosen again
 });
+byId("change").addEventListener("click", () => byId("file").click());
+byId("back").addEventListener("click", () => usePhoto(otherPhoto));
 document.addEventListener("paste", (event) => {
-  // Text copied from a word processor comes with a picture of itself.
-  const isText = event.target.matches("textarea") && event.clipboardData.types.includes("text/rtf");
-  if (isText || !event.clipboardData.files.length) return;
+  // Copied text often comes with a picture of itself, and a copied file with its name.
+  const [file] = event.clipboardData.files;
+  const text = event.clipboardData.getData("text/plain").trim();
+  const isName = file && (text.includes(file.name) || /^(https?|file):\S+$/.test(text));
+  if (!file || (text && !isName)) return byId("sentences").focus();
   event.preventDefault();
-  choose(event.clipboardData.files[0]);
+  choose(file);
 });
 for (const name of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(name, (event) => {

@@ -1,56 +1,52 @@
-import { ask, byId, complain, onAction, show } from "./common.js";
+import "./actions.js";
+import { byId, complain } from "./common.js";
+import { isChanging } from "./view.js";
 
-const region = byId("row");
-const state = () => byId("state").dataset;
+const main = byId("main");
 const count = (number) => Number(number).toLocaleString("en");
 
 function showThreshold() {
+  const { kept, rows } = byId("state").dataset;
   const percent = Number(byId("threshold").value);
-  const kept = state().kept.split(" ")[percent];
-  byId("kept").textContent = `${percent}% keeps ${count(kept)} of ${count(state().rows)} rows`;
+  byId("kept").textContent = `${percent}% keeps ${count(kept.split(" ")[percent])} of ${count(rows)} rows`;
   byId("option").textContent = percent ? ` --min-supported ${percent / 100}` : "";
 }
 
-async function load(address, fields) {
-  const html = await ask(address, region, fields);
-  if (!html) return;
+/** While it is open its text goes with the form, so Keep keeps what has been typed. */
+function setEditor(isOpen) {
+  const caption = byId("caption");
+  byId("editor").hidden = caption.disabled = !isOpen;
+  byId("filter-fields").disabled = isOpen;
+  (isOpen ? caption : byId("view")).focus();
+  if (isOpen) caption.setSelectionRange(caption.value.length, caption.value.length);
+}
+
+main.addEventListener("click", (event) => {
+  if (!event.target.closest("#edit") || isChanging()) return;
   complain("");
-  show(region, html);
-  history.replaceState(null, "", `?at=${state().at}`);
-  showThreshold();
-}
-
-function decide(choice, caption = "") {
-  return load("/review/decide", { row: state().row, digest: state().digest, choice, caption });
-}
-
-onAction(region, ({ dataset: { action } }) => {
-  const step = { previous: -1, next: 1 }[action];
-  if (step) return load(`/review/row?at=${Number(state().at) + step}`);
-  if (action === "undo") return load("/review/undo", { last: true });
-  if (action !== "edit") return decide(action);
-  const { caption } = byId("editor").elements;
-  byId("editor").hidden = false;
-  caption.focus();
-  caption.setSelectionRange(caption.value.length, caption.value.length);
+  setEditor(true);
 });
-region.addEventListener("submit", (event) => {
-  event.preventDefault();
-  if (region.ariaBusy !== "true") decide("edit", event.target.elements.caption.value);
-});
-region.addEventListener("reset", () => {
-  byId("editor").hidden = true;
-  byId("edit").focus();
-});
-region.addEventListener("keydown", (event) => {
-  if (!event.target.matches("textarea") || event.isComposing) return;
-  if (event.key === "Escape") byId("editor").reset();
+main.addEventListener("reset", () => setEditor(false));
+main.addEventListener("keydown", (event) => {
+  if (!event.target.matches("textarea") || event.isComposing || event.repeat) return;
+  if (event.key === "Escape") event.target.form.reset();
   if (event.key === "Enter" && !event.shiftKey) {
     event.preventDefault();
-    byId("editor").requestSubmit();
+    byId("save").click();
   }
 });
+main.addEventListener("refused", ({ detail: sent }) => {
+  if (!sent.has("caption")) return;
+  if (sent.get("row") === byId("caption")?.form.elements.row.value) {
+    byId("caption").value = sent.get("caption");
+    setEditor(true);
+  } else {
+    complain(`${byId("alert").textContent} You had typed: ${sent.get("caption")}`);
+  }
+});
+main.addEventListener("shown", () => {
+  byId("filter-fields").disabled = false;
+  showThreshold();
+});
 byId("threshold").addEventListener("input", showThreshold);
-// A browser restores the slider's value on reload, without an input event.
-window.addEventListener("pageshow", showThreshold);
 showThreshold();
