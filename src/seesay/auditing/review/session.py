@@ -70,12 +70,14 @@ class Review:
                 if decision.caption
                 for position, _ in index.places(digest)
             )
-            found = [
+            found = {
                 row["position"]
                 for row in edited
                 if kind in ("", *row["kinds"].split()) and has_words(searched_text(row), words)
-            ]
-            return np.union1d(index.matching(kind, words), np.array(found, np.int64))
+            }
+            matches = index.matching(kind, words)
+            more = np.setdiff1d(np.fromiter(found, np.int64), matches, assume_unique=True)
+            return np.sort(np.concatenate([matches, more]))
 
     def position_of(self, digest: str, near: int = 0) -> int | None:
         """Of duplicate rows, the one nearest to `near`. None if the audit has no such row."""
