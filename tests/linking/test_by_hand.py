@@ -45,6 +45,16 @@ def test_it_asks_what_suggest_picks_and_learns_what_match_would(sides, tmp_path)
     assert {left // 10 == (59 - right) // 10 for left, right, _ in progress.links} == {True}
 
 
+def test_a_fit_that_is_not_reliable_steers_no_answer(sides, tmp_path):
+    pairing = Pairing(*sides, tmp_path / "pairs.csv", Linker())
+    for _ in range(12):
+        question = pairing.question()
+        assert [item.row for item in question.partners] == list(range(6))
+        pairing.answer("pair", question.item, question.partners[len(pairing.pairs()) % 6])
+        assert pairing.refit().links == []
+    assert not pairing.refit().history[12].reliable
+
+
 def test_skip_undo_search_and_carrying_on(sides, tmp_path):
     out = tmp_path / "pairs.csv"
     pairing = Pairing(*sides, out, Linker())

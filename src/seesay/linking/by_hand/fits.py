@@ -46,7 +46,7 @@ class Fits:
         return [row for row in self.readable[0][chosen].tolist() if row not in done]
 
     def partners(self, left: int) -> tuple[np.ndarray, bool]:
-        """The right rows, and whether there is a fit that has put the likeliest first."""
+        """The right rows, and whether a fit worth showing has put the likeliest first."""
         if (matcher := self._matcher) is None:
             return self.readable[1], False
         closeness = matcher.similarity(left=self._sides[0].places(np.array([left])))[0]
@@ -69,11 +69,14 @@ class Fits:
             self._linker.fit_encoded(self._sides, known, matcher, prior=self._prior)
         except InputError as error:  # as when several of the first pairs share an item
             return None, Standing(len(pairs), history, [], 0, str(error))
+        history |= {len(pairs): matcher.quality_} if pairs else {}
+        # Pairs picked from a fit's own guesses would make that fit look right.
+        if not (self._prior or matcher.quality_.reliable):
+            return None, Standing(len(pairs), history, [], 0)
         links = matcher.links(top=1).query("not known").dropna(subset="right")
         surest = [
             (self.readable[0][link.left], self.readable[1][link.right], float(link.confidence))
             for link in links.nlargest(_LINKS_SHOWN, "confidence").itertuples()
         ]
         likely = int((links["confidence"] > 0.5).sum())
-        history |= {len(pairs): matcher.quality_} if pairs else {}
         return matcher, Standing(len(pairs), history, surest, likely)

@@ -34,7 +34,7 @@ class SavedPairs:
         self._removed = set(self._read_own(self._removed_list) if self._stamp else [])
         self._known = self._read(known) if known else []
         given = [pair for pair in self._known if pair not in self._removed]
-        self.pairs = list(dict.fromkeys(given + saved))
+        self.pairs = list(dict.fromkeys(saved + given))  # the quality estimate needs their order
 
     def save(self, pairs: list[RowPair]) -> None:
         if stamp_of(self.out) not in (self._stamp, None):

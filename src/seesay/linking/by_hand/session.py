@@ -30,7 +30,7 @@ class PairingStep(NamedTuple):
 
 @dataclass
 class Question:
-    """`item` is None when none is left. Until there is a fit, `partners` are in no useful order."""
+    """`item` is None when none is left. Unless `is_ranked`, `partners` are in their own order."""
 
     item: Item | None
     partners: list[Item]
