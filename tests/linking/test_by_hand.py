@@ -77,6 +77,14 @@ def test_skip_undo_search_and_carrying_on(sides, tmp_path):
         pair(again, 1, 1, "remove")
 
 
+def test_items_stay_as_they_were_read_when_their_file_is_saved_again(sides, tmp_path):
+    pairing = Pairing(*sides, tmp_path / "pairs.csv", Linker())
+    before = pairing.item("left", 0)
+    with (tmp_path / "left.npy").open("r+b") as file:
+        np.save(file, np.ones((60, 12)))
+    assert pairing.item("left", 0) == before
+
+
 def test_a_file_whose_every_pair_was_undone_can_be_carried_on_with(sides, tmp_path):
     pairing = Pairing(*sides, tmp_path / "pairs.csv", Linker())
     answer(pairing, 1)

@@ -2,10 +2,12 @@
 
 import threading
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from seesay.datasets.collection.reading import Collection
 from seesay.datasets.search import has_words, search_words
@@ -50,6 +52,7 @@ class Pairing:
         *,
         known: StrPath | None = None,
     ) -> None:
+        left, right = _in_memory(left), _in_memory(right)
         self._saved = SavedPairs(left, right, out, known)
         self.out, self._fits = self._saved.out, Fits(left, right, linker)
         self._sides = {"left": Catalogue("left", left), "right": Catalogue("right", right)}
@@ -158,3 +161,9 @@ class Pairing:
             waiting = [row for row in self._queue if row not in done]
             self._queue = waiting or self._fits.worth_asking(done)
             return self._queue[0] if self._queue else None
+
+
+def _in_memory(collection: Collection) -> Collection:
+    """An array that is mapped from its file would change if that were saved during a session."""
+    is_array = collection.kind == "vectors"
+    return replace(collection, items=np.array(collection.items)) if is_array else collection
