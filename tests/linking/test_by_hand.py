@@ -119,6 +119,11 @@ def test_a_file_of_bare_pairs_as_first_released_is_carried_on_with(sides, tmp_pa
     assert Pairing(*sides, out, Linker()).pairs() == [(3, 56), (2, 57), (1, 57), (1, 58)]
 
 
+def test_a_file_whose_columns_were_moved_is_read_by_their_names(sides, tmp_path):
+    (tmp_path / "pairs.csv").write_text("Right;Left\n58;1\n")
+    assert Pairing(*sides, tmp_path / "pairs.csv", Linker()).pairs() == [(1, 58)]
+
+
 def test_a_known_pair_that_was_removed_stays_so_until_it_is_put_back(sides, tmp_path):
     known, out = tmp_path / "known.csv", tmp_path / "pairs.csv"
     known.write_text("left,right\n1,58\n2,57\n3,56\n")

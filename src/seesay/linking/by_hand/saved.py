@@ -61,8 +61,9 @@ class SavedPairs:
         if not path.exists():
             return []
         table = read_table(path, names=_SIDES)
-        is_whole = all(all(row.cells[:2]) for row in table.rows())
-        if tuple(table.columns) not in (_SIDES, (*_SIDES, *self._anchors)) or not is_whole:
+        ids, ours = table.matching(_SIDES), table.matching([*_SIDES, *self._anchors])
+        is_whole = len(ids) == 2 and all(row.cells[n] for row in table.rows() for n in ids)
+        if len(ours) < len(table.columns) or not is_whole:
             raise InputError(
                 f"{path} holds more than whole pairs under left and right:"
                 " give it as --pairs, and choose a new name for --out"
