@@ -55,7 +55,7 @@ def test_inputs_are_not_changed_and_fits_repeat(world):
     inputs = [world.left.copy(), world.right.astype(np.float32), world.pairs(12)]
     for array in inputs:
         array.setflags(write=False)
-    assert Matcher(seed=1).fit(*inputs).links().equals(Matcher(seed=1).fit(*inputs).links())
+    assert Matcher().fit(*inputs).links().equals(Matcher().fit(*inputs).links())
 
 
 @every_method
@@ -122,6 +122,7 @@ def test_bad_input_is_named(world, change, message):
     [
         (Matcher("cca"), "choose structure, ssm"),
         (Matcher(ranking="cosine"), "no option 'ranking'"),
+        (Matcher(seed=1), "no option 'seed'"),
         (Matcher("ssm", target="visual"), "left or right"),
         (Matcher("ssm", balance=-1), "at least 0"),
         (Matcher("ssm", distance="hamming"), "row 0 of left is not bits"),

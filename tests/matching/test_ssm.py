@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from seesay import InputError, Matcher
+from seesay.matching.methods.baselines import logistic_regression
 from seesay.matching.methods.ssm import choose_references, distances, scale_and_bias
 from seesay.matching.metrics import mean_average_precision, recall
+from seesay.matching.numerics import softmax
 
 
 @given(seed=st.integers(0, 999))
@@ -58,6 +60,14 @@ def test_bits_match_real_vectors(world):
     matcher = Matcher("ssm", distance=("euclidean", "hamming"))
     similarity = matcher.fit(world.left, bits, world.pairs(18)).similarity()[:, world.partners]
     assert mean_average_precision(similarity, world.classes, world.classes) > 0.9
+
+
+def test_logistic_regression_agrees_with_scikit_learn(world):
+    linear_model = pytest.importorskip("sklearn.linear_model")
+    rows, labels = world.left[:30] / 10, world.classes[:30]
+    weights, bias = logistic_regression(rows, labels)
+    theirs = linear_model.LogisticRegression(C=10, tol=1e-8).fit(rows, labels)
+    assert softmax(rows @ weights + bias) == pytest.approx(theirs.predict_proba(rows), abs=1e-3)
 
 
 def test_metrics_by_hand():

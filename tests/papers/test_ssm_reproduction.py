@@ -8,6 +8,7 @@ from scipy.io import savemat
 
 from seesay import InputError
 from seesay.datasets.published.two_views import read_wikipedia
+from seesay.matching.methods import ssm
 from seesay.papers.ssm.protocol import Draw, summarise
 from seesay.papers.ssm.reproduction import Experiment
 
@@ -61,11 +62,11 @@ def test_a_stopped_run_goes_on_from_its_finished_draws(wikipedia, tmp_path, monk
     experiment, similarity, fits = Experiment(["cm", "ssm"], [6], 3), Draw.similarity, []
     whole = experiment.run(wikipedia, tmp_path / "whole")
 
-    def stop_at_the_fourth(draw, method):
+    def stop_at_the_fourth(draw, method, **options):
         fits.append(method)
         if len(fits) == 4:
             raise KeyboardInterrupt
-        return similarity(draw, method)
+        return similarity(draw, method, **options)
 
     monkeypatch.setattr(Draw, "similarity", stop_at_the_fourth)
     with pytest.raises(KeyboardInterrupt):
@@ -73,6 +74,18 @@ def test_a_stopped_run_goes_on_from_its_finished_draws(wikipedia, tmp_path, monk
     assert experiment.run(wikipedia, tmp_path / "out") == whole
     assert len(fits) == 2 * 3 + 1
     assert not list((tmp_path / "out").glob(".*"))
+
+
+def test_ssm_selects_its_references_from_the_known_pairs(wikipedia, tmp_path, monkeypatch):
+    choose, selections = ssm.choose_references, []
+
+    def watched(between, *rest):
+        selections.append((len(between), len(chosen := choose(between, *rest))))
+        return chosen
+
+    monkeypatch.setattr(ssm, "choose_references", watched)
+    Experiment(["ssm"], [10, 20], 2).run(wikipedia, tmp_path / "out")
+    assert set(selections) == {(10, 8), (20, 16)}
 
 
 def test_what_cannot_run_is_refused_before_any_work(wikipedia, tmp_path):

@@ -60,7 +60,9 @@ class Linker:
         sides = self.encode(left, right, prior=prior)
         return self.fit_encoded(sides, pairs, matcher, prior=prior, classes=classes)
 
-    def encode(self, left: Collection, right: Collection, *, prior: bool) -> list["Encoded"]:
+    def encode(
+        self, left: Collection, right: Collection, *, prior: bool
+    ) -> list["EncodedCollection"]:
         """The costly part of `fit`, which need not be repeated for other pairs."""
         if prior and {left.kind, right.kind} == {"photos", "texts"}:
             return self._photos_and_texts(left, right)
@@ -68,7 +70,7 @@ class Linker:
 
     def fit_encoded(
         self,
-        sides: list["Encoded"],
+        sides: list["EncodedCollection"],
         pairs: np.ndarray,
         matcher: Matcher,
         *,
@@ -91,7 +93,9 @@ class Linker:
             sheet["left_text"] = [side.collection.items[row] for row in rows]
         return sheet
 
-    def _encode(self, collection: Collection, grounding: "Grounding | None" = None) -> "Encoded":
+    def _encode(
+        self, collection: Collection, grounding: "Grounding | None" = None
+    ) -> "EncodedCollection":
         items: Any = collection.items
         readable = np.ones(len(items), bool)
         if collection.kind == "vectors":
@@ -108,9 +112,9 @@ class Linker:
             kept = np.flatnonzero(readable)
             ids, paths = [collection.ids[n] for n in kept], [items[n] for n in kept]
             collection, vectors = replace(collection, ids=ids, items=paths), vectors[kept]
-        return Encoded(collection, readable, vectors, vectors)
+        return EncodedCollection(collection, readable, vectors, vectors)
 
-    def _photos_and_texts(self, left: Collection, right: Collection) -> list["Encoded"]:
+    def _photos_and_texts(self, left: Collection, right: Collection) -> list["EncodedCollection"]:
         """SigLIP2 gives the shared space, whatever encoders the pairs then learn from."""
         from seesay.backbones.siglip import WIDTH
         from seesay.linking.grounding import Grounding
@@ -134,7 +138,7 @@ class Linker:
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncodedCollection:
     collection: Collection  # without the items that could not be read
     readable: np.ndarray  # for each item of the original collection
     vectors: np.ndarray

@@ -81,10 +81,12 @@ def assigned(space: Space, calibration: Calibration, known: np.ndarray, abstain:
     if len(rows) and len(columns):
         found = Shortlist.of(left[rows], right[columns], _SHORTLIST, calibration.sharpness)
         best[rows] = found.scores[:, 0]
-        keen = best[rows] >= calibration.floor if abstain else np.ones(len(rows), bool)
-        if keen.any():
-            found = Shortlist(found.columns[keen], found.scores[keen], found.shares[keen])
-            rows, bids = rows[keen], found.contested()
+        matchable = best[rows] >= calibration.floor if abstain else np.ones(len(rows), bool)
+        if matchable.any():
+            found = Shortlist(
+                found.columns[matchable], found.scores[matchable], found.shares[matchable]
+            )
+            rows, bids = rows[matchable], found.contested()
             chosen = _assign(left[rows], right[columns], found, bids, calibration.sharpness)
             partners[rows] = np.where(chosen == NO_PARTNER, NO_PARTNER, columns[chosen])
             shares[rows] = (bids * (found.columns == chosen[:, None])).sum(axis=1)
@@ -135,14 +137,14 @@ def table(
     import pandas as pd
 
     everyone = np.arange(len(choices.best))
-    lonely = expit((calibration.floor - choices.best.astype(np.float64)) / calibration.blur)
-    confidence = calibration.share * choices.shares * (1 - lonely[choices.left])
-    kept = (confidence >= min_confidence) & ~(abstain & (lonely[choices.left] > 0.5))
+    unmatched = expit((calibration.floor - choices.best.astype(np.float64)) / calibration.blur)
+    confidence = calibration.share * choices.shares * (1 - unmatched[choices.left])
+    kept = (confidence >= min_confidence) & ~(abstain & (unmatched[choices.left] > 0.5))
     unlinked = np.setdiff1d(everyone, np.concatenate([known[:, 0], choices.left[kept]]))
     parts = [
         (known[:, 0], known[:, 1], np.ones(len(known))),
         (choices.left[kept], choices.right[kept], confidence[kept]),
-        (unlinked, np.full(len(unlinked), NO_PARTNER), lonely[unlinked].clip(choices.surplus)),
+        (unlinked, np.full(len(unlinked), NO_PARTNER), unmatched[unlinked].clip(choices.surplus)),
     ]
     left, right, confidence = (np.concatenate(column) for column in zip(*parts, strict=True))
     links = pd.DataFrame(

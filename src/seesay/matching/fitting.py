@@ -8,10 +8,24 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from seesay.errors import InputError
-from seesay.matching.methods import prior as priors
+from seesay.matching.methods.prior import (
+    Prior,
+    blend,
+    blend_weights,
+    self_calibration,
+    shared_space,
+)
 from seesay.matching.numerics import evenly
-from seesay.matching.quality import Calibration, Quality, calibrate, folds, joined, judge, try_out
-from seesay.matching.shape import canonical_order
+from seesay.matching.quality import (
+    Calibration,
+    Quality,
+    calibrate,
+    folds,
+    held_out_trials,
+    joined,
+    judge,
+)
+from seesay.matching.sampling import canonical_order
 from seesay.matching.space import Learner, Problem, Space
 
 FEWEST_PAIRS = 3
@@ -30,7 +44,7 @@ class Fit:
     widths: np.ndarray  # of the left and right vectors, and of the prior's
     quality: Quality
     calibration: Calibration
-    prior: priors.Prior | None = None
+    prior: Prior | None = None
 
     def place(self, side: int, vectors: np.ndarray, shared: np.ndarray) -> np.ndarray:
         """New items in the common space. `shared` are the same items in the prior's, if any."""
@@ -42,7 +56,7 @@ class Fit:
         return np.hstack(parts)
 
 
-def pose(
+def build_problem(
     pools: tuple[np.ndarray, np.ndarray], pairs: np.ndarray, classes: np.ndarray | None
 ) -> Problem:
     """Drop repeated pairs, and put the rest in an order that the rows' order cannot change."""
@@ -78,23 +92,25 @@ def from_pairs(
             f"{FEWEST_PAIRS} are needed and 20 are advised"
         )
     learn = learner(problem)
-    trials = joined([try_out(problem, learn(used), used, rest) for used, rest in folds(problem)])
+    trials = joined(
+        [held_out_trials(problem, learn(used), used, rest) for used, rest in folds(problem)]
+    )
     space = learn(np.arange(len(problem.pairs)))
     return space, judge(trials), calibrate(trials, space)
 
 
 def from_prior(
     problem: Problem, learner: Callable[[Problem], Learner], prior: tuple[np.ndarray, np.ndarray]
-) -> tuple[Space, Quality, Calibration, priors.Prior]:
+) -> tuple[Space, Quality, Calibration, Prior]:
     """The prior stands alone unless held-out pairs show clearly that learning improves on it."""
-    shared = priors.shared_space(*prior)
+    shared = shared_space(*prior)
     is_own = all(map(np.array_equal, prior, problem.pools))
-    alone = priors.Prior(shared.placements, np.array([1, 0], np.float32), is_own)
-    own = priors.self_calibration(shared)
+    alone = Prior(shared.placements, np.array([1, 0], np.float32), is_own)
+    own = self_calibration(shared)
     if not len(problem.pairs):
         return shared, Quality(False, 0), own, alone
     splits = folds(problem)
-    trials = joined([try_out(problem, shared, used, rest) for used, rest in splits])
+    trials = joined([held_out_trials(problem, shared, used, rest) for used, rest in splits])
     quality = judge(trials)
     if _count(problem) < _FEWEST_TO_OVERRULE_PRIOR:
         return shared, quality, own, alone
@@ -104,14 +120,14 @@ def from_prior(
     for used, rest in splits:
         learned = learn(used)
         for share, parts in attempts.items():
-            blended = priors.blend(shared, learned, priors.blend_weights(shared, learned, share))
-            parts.append(try_out(problem, blended, used, rest))
+            blended = blend(shared, learned, blend_weights(shared, learned, share))
+            parts.append(held_out_trials(problem, blended, used, rest))
     share = max(attempts, key=lambda share: joined(attempts[share]).evidence().max())
     better = joined(attempts[share])
     if better.evidence().max() > trials.evidence().max() + _OVERRULING_EVIDENCE:
         learned = learn(np.arange(len(problem.pairs)))
-        weights = priors.blend_weights(shared, learned, share)
-        space = priors.blend(shared, learned, weights)
+        weights = blend_weights(shared, learned, share)
+        space = blend(shared, learned, weights)
         return space, judge(better), calibrate(better, space), replace(alone, weights=weights)
     calibration = replace(calibrate(trials, shared), floor=own.floor, blur=own.blur)
     return shared, quality, calibration, alone

@@ -1,7 +1,5 @@
 """The public face of matching."""
 
-from dataclasses import fields
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,11 +7,9 @@ from numpy.typing import ArrayLike
 
 from seesay.errors import InputError, SeesayError
 from seesay.files import StrPath
-from seesay.matching import assignment as links
-from seesay.matching import fitting, storage
+from seesay.matching import assignment, fitting, storage
 from seesay.matching.inputs import MAX_CELLS, as_count, as_pairs, as_rows, as_vectors
-from seesay.matching.methods import DEFAULT, LEARNERS, METHODS
-from seesay.matching.methods.ssm import SSM
+from seesay.matching.methods import DEFAULT, learner_for
 from seesay.matching.quality import Quality
 
 if TYPE_CHECKING:
@@ -27,11 +23,11 @@ class Matcher:
 
     `method` is "structure" (the default, which also learns from the unpaired items), "ssm",
     "cm", "sm", "procrustes", "relative" or "self-learning". Only "ssm" has `options`: see
-    `seesay.matching.ssm.SSM`. No method draws random numbers, so every `seed` gives the same links.
+    `seesay.matching.methods.ssm.SSM`. No method draws random numbers.
     """
 
-    def __init__(self, method: str = DEFAULT, *, seed: int | None = None, **options: Any) -> None:
-        self.method, self.seed, self.options = method, seed, options
+    def __init__(self, method: str = DEFAULT, **options: Any) -> None:
+        self.method, self.options = method, options
         self._fit: fitting.Fit | None = None
 
     def fit(
@@ -49,12 +45,12 @@ class Matcher:
         classes: for method "sm", a class for each pair, or for each row of `left`.
         prior: the same items in a space that they already share. Then no pairs are needed.
         """
-        learner = self._learner()
+        learner = learner_for(self.method, self.options)
         pools = as_vectors(left, "left"), as_vectors(right, "right")
         known = as_pairs(pairs, len(pools[0]), len(pools[1]))
         labels = _as_classes(classes, known, len(pools[0])) if self.method == "sm" else None
         shared = None if prior is None else self._as_prior(prior, pools)
-        problem = fitting.pose(pools, known, labels)
+        problem = fitting.build_problem(pools, known, labels)
         _, firsts = np.unique(known, axis=0, return_index=True)
         known = known[np.sort(firsts)]
         widths = np.array([pool.shape[1] for pool in (*pools, *(shared or ()))])
@@ -67,7 +63,7 @@ class Matcher:
 
     def check(self) -> None:
         """Refuse an unknown method or option now, before any costly encoding, and not in `fit`."""
-        self._learner()
+        learner_for(self.method, self.options)
 
     @property
     def quality_(self) -> Quality:
@@ -110,12 +106,12 @@ class Matcher:
             raise InputError(f"min_confidence must be between 0 and 1, not {min_confidence}")
         if one_to_one:
             known = _one_each(fit.pairs)
-            choices = links.assigned(fit.space, fit.calibration, known, abstain)
+            choices = assignment.assigned(fit.space, fit.calibration, known, abstain)
         elif len(fit.space.left) * min(count, len(fit.space.right)) > MAX_LINKS:
             raise InputError(f"top={count} would make more than {MAX_LINKS:,} links: lower it")
         else:
-            choices, known = links.closest(fit.space, fit.calibration, count), fit.pairs
-        return links.table(
+            choices, known = assignment.closest(fit.space, fit.calibration, count), fit.pairs
+        return assignment.table(
             choices,
             fit.calibration,
             known,
@@ -151,7 +147,7 @@ class Matcher:
 
     def save(self, path: StrPath) -> None:
         """Write one .npz file with no pickle in it. It holds both pools, in the common space."""
-        settings = {"method": self.method, "seed": self.seed, **self.options}
+        settings = {"method": self.method, **self.options}
         storage.write(path, settings, self._fitted)
 
     @classmethod
@@ -166,19 +162,6 @@ class Matcher:
         if self._fit is None:
             raise SeesayError("this matcher is not fitted: call fit(left, right, pairs) first")
         return self._fit
-
-    def _learner(self) -> Any:
-        if self.method not in METHODS:
-            raise InputError(f"unknown method {self.method!r}: choose {', '.join(METHODS)}")
-        allowed = [field.name for field in fields(SSM)] if self.method == "ssm" else []
-        if unknown := sorted(set(self.options) - set(allowed)):
-            choices = ", ".join(allowed) or "none"
-            raise InputError(f"{self.method} has no option {unknown[0]!r}; its options: {choices}")
-        if self.method != "ssm":
-            return LEARNERS[self.method]
-        settings = SSM(**self.options)
-        settings.check()
-        return partial(LEARNERS["ssm"], settings=settings)
 
     def _as_prior(
         self, prior: Any, pools: tuple[np.ndarray, np.ndarray]

@@ -46,17 +46,17 @@ def principal_axes(rows: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]
     return np.ascontiguousarray(axes[:, real]), variances[real]
 
 
-def soft_rotation(covariance: np.ndarray, doubt: float) -> tuple[np.ndarray, np.ndarray]:
+def soft_rotation(covariance: np.ndarray, shrinkage: float) -> tuple[np.ndarray, np.ndarray]:
     """Maps of the two sides that turn one onto the other, as in orthogonal Procrustes.
 
-    Directions weaker than `doubt` times the strongest are shrunk, where Procrustes would commit
+    Directions weaker than `shrinkage` times the strongest are shrunk, where Procrustes would commit
     to an arbitrary rotation of them.
     """
     # Squared in single precision, a weak direction would be lost in rounding, then magnified.
     covariance = covariance.astype(np.float64)
     squares, right = np.linalg.eigh(covariance.T @ covariance)
     squares = np.maximum(squares, 1e-12 * squares[-1] + 1e-30)
-    trust = (squares / (squares + doubt**2 * squares[-1])) ** 0.25
+    trust = (squares / (squares + shrinkage**2 * squares[-1])) ** 0.25
     left = covariance @ right / np.sqrt(squares)
     return (left * trust).astype(np.float32), (right * trust).astype(np.float32)
 

@@ -92,7 +92,7 @@ def spread(space: Space) -> float:
     return float((left @ right.T).std(axis=1).mean()) or 1.0
 
 
-def try_out(problem: Problem, space: Space, used: np.ndarray, tested: np.ndarray) -> Trials:
+def held_out_trials(problem: Problem, space: Space, used: np.ndarray, tested: np.ndarray) -> Trials:
     tested = tested[evenly(len(tested), _MOST_TESTED)]
     pairs, ranks, aucs = problem.pairs[tested], [], []
     unit_length = spread(space)

@@ -14,11 +14,10 @@ import numpy as np
 
 from seesay.errors import InputError
 from seesay.files import StrPath, replacing
-from seesay.matching import fitting, hubs, quality, shape, space
+from seesay.matching import fitting, geometry, hubs, quality, space
 from seesay.matching.inputs import MAX_WIDTH, as_pairs
 from seesay.matching.methods import baselines, prior, ssm
-from seesay.matching.methods.structure import details, kinds
-from seesay.matching.methods.structure import learning as structure
+from seesay.matching.methods.structure import details, kinds, learning
 
 FORMAT, VERSION = "seesay matcher", 1
 _PARTS = {
@@ -30,14 +29,14 @@ _PARTS = {
         prior.PriorPlacement,
         quality.Calibration,
         quality.Quality,
-        shape.Axes,
-        shape.Basis,
+        geometry.Axes,
+        geometry.Basis,
         space.Space,
         ssm.ReferencePlacement,
         details.Detail,
         hubs.HubPenalty,
         kinds.Kind,
-        structure.StructurePlacement,
+        learning.StructurePlacement,
     )
 }
 
@@ -69,8 +68,10 @@ def read(path: StrPath) -> tuple[dict[str, Any], fitting.Fit]:
                 _require(header["format"] == FORMAT)
                 if (version := int(header["version"])) <= VERSION:
                     fit = _rebuild(header["fit"], dict(archive))
-                    _try_out(fit)
-                    return dict(header["settings"]), fit
+                    _validate(fit)
+                    settings = dict(header["settings"])
+                    settings.pop("seed", None)  # Version 1 has it, but it never had an effect.
+                    return settings, fit
         except Exception as error:  # zipfile, json and NumPy each have many ways to refuse.
             raise InputError(f"{path} is not a saved matcher, or is damaged") from error
     raise InputError(f"{path} was saved in format {version}: upgrade seesay to read it")
@@ -87,7 +88,7 @@ def _rebuild(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return _PARTS[value["part"]](**{k: _rebuild(v, arrays) for k, v in value["fields"].items()})
 
 
-def _try_out(fit: fitting.Fit) -> None:
+def _validate(fit: fitting.Fit) -> None:
     """Use every part once, so that parts that do not fit together fail now and not later."""
     left, right = fit.space.left, fit.space.right
     _require(fit.widths.max() <= MAX_WIDTH and len(left) and len(right))

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seesay.errors import InputError
+from seesay.matching.geometry import Geometry
 from seesay.matching.inputs import as_count, as_left_rows, as_vectors
-from seesay.matching.shape import Shape, canonical_order, landmarks
+from seesay.matching.sampling import canonical_order, landmarks
 
 MOST_SUGGESTIONS = 1_000
 
@@ -22,11 +23,11 @@ def suggest(left: ArrayLike, n: int = 20, pairs: ArrayLike | None = None) -> np.
     done = np.unique(as_left_rows(pairs, len(vectors)))
     if len(vectors) == 1:
         return np.setdiff1d([0], done)
-    shape = Shape(vectors, landmarks(canonical_order(vectors), done[: 2 * MOST_SUGGESTIONS]))
+    geometry = Geometry(vectors, landmarks(canonical_order(vectors), done[: 2 * MOST_SUGGESTIONS]))
     # An item stands well for those of its own cluster, and a little for those that look like it.
-    serves = np.maximum(shape.neighbourhoods @ shape.neighbourhoods.T, 0) ** 3
-    serves *= 1 + shape.detail @ shape.detail.T
-    taken = np.isin(shape.rows, done)
+    serves = np.maximum(geometry.neighbourhoods @ geometry.neighbourhoods.T, 0) ** 3
+    serves *= 1 + geometry.detail @ geometry.detail.T
+    taken = np.isin(geometry.rows, done)
     served = serves[taken].max(axis=0, initial=0)
     gains = np.maximum(serves - served, 0).sum(axis=1, dtype=np.float64)
     chosen = []
@@ -36,4 +37,4 @@ def suggest(left: ArrayLike, n: int = 20, pairs: ArrayLike | None = None) -> np.
         helped = np.flatnonzero(serves[best] > served)
         before, served[helped] = served[helped], serves[best, helped]
         gains -= (np.clip(serves[:, helped], before, served[helped]) - before).sum(axis=1)
-    return shape.rows[chosen]
+    return geometry.rows[chosen]

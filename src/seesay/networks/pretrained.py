@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
-from unittest.mock import patch
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from huggingface_hub import constants as hub_constants
+from huggingface_hub import hf_hub_download
 from PIL import Image
 
 from seesay.errors import InputError, ModelError
@@ -17,15 +18,50 @@ from seesay.networks.devices import find_device
 Model = TypeVar("Model")
 
 
-def load_pretrained(name: str, load: Callable[[], Model]) -> Model:
-    """From the cache if it is there. The libraries would ask the hub first, offline for minutes."""
-    with suppress(Exception), patch.object(hub_constants, "HF_HUB_OFFLINE", True):
-        return load()
+def cache_first(name: str, load: Callable[..., Model]) -> Model:
+    """`load` takes `local_files_only`. Without it the libraries ask the hub even for a model that
+    they have, which offline takes minutes.
+    """
+    with suppress(Exception):
+        return load(local_files_only=True)
     try:
-        return load()
+        return load(local_files_only=False)
     except Exception as error:  # Each library, its transport and the disk raise their own.
         cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
         raise ModelError(f"cannot load {name}: {cause}") from error
+
+
+def load_pretrained(name: str, load: Callable[[], Model]) -> Model:
+    def load_with(local_files_only: bool) -> Model:
+        was_offline = hub_constants.HF_HUB_OFFLINE
+        hub_constants.HF_HUB_OFFLINE |= local_files_only
+        try:
+            return load()
+        finally:
+            hub_constants.HF_HUB_OFFLINE = was_offline
+
+    return cache_first(name, load_with)
+
+
+def timm_model(name: str, *, local_files_only: bool, **options: Any) -> torch.nn.Module:
+    """One of timm's own names, or a repository on the hub.
+
+    timm has no `local_files_only`, so it is pointed at the cached file.
+    """
+    import timm
+
+    def cached(repository: str, file: str) -> Path:
+        return Path(hf_hub_download(repository, file, local_files_only=True))
+
+    if "/" in name and not name.startswith("local-dir:"):
+        repository = name.rpartition(":")[2]
+        name = f"hf-hub:{repository}"
+        if local_files_only:
+            name = f"local-dir:{cached(repository, 'config.json').parent}"
+    elif local_files_only:
+        repository = timm.models.get_pretrained_cfg(name).hf_hub_id
+        options["pretrained_cfg_overlay"] = {"file": str(cached(repository, "model.safetensors"))}
+    return timm.create_model(name, pretrained=True, **options)
 
 
 class TimmEncoder:
@@ -36,9 +72,7 @@ class TimmEncoder:
 
         name, _, layer = spec.partition("@")
         self._device = find_device(device)
-        hub_name = f"hf-hub:{name}" if "/" in name and ":" not in name else name
-        load = partial(timm.create_model, hub_name, pretrained=True, num_classes=0)
-        model = load_pretrained(name, load)
+        model = cache_first(name, partial(timm_model, name, num_classes=0))
         if layer not in dict(model.named_modules()):
             layers = ", ".join(child for child, _ in model.named_children())
             raise InputError(f"{name} has no layer {layer!r}; its outermost layers are {layers}")
@@ -63,7 +97,7 @@ class SentenceEncoder:
 
         found = str(find_device(device))
         load = partial(SentenceTransformer, name, device=found, trust_remote_code=False)
-        self._model = load_pretrained(name, load)
+        self._model = cache_first(name, load)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         return np.asarray(self._model.encode(list(texts), show_progress_bar=False), np.float32)

@@ -203,7 +203,7 @@ def _ssm_options(settings: list[str]) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for setting in settings:
         name, _, text = setting.partition("=")
-        if not text or name in ("method", "seed"):
+        if not text or name == "method":
             raise InputError(f"--option {setting} is not like distance=hamming or references=10")
         try:
             options[name] = int(text) if text.isdigit() else float(text)

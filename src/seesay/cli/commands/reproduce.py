@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from seesay.cli.console import DeviceOption
-from seesay.errors import InputError
+from seesay.errors import InputError, needs_extra
 
 app = typer.Typer()
 papers = typer.Typer(no_args_is_help=True)
@@ -26,6 +26,9 @@ def ssm(
     pairs: Annotated[str, typer.Option(help="Numbers of known pairs.")] = "6,10,20,30,40,50",
     draws: Annotated[int, typer.Option(min=2, help="Random draws of each number.")] = 20,
     methods: Annotated[str, typer.Option(help="As in seesay match.")] = "cm,sm,ssm,structure",
+    references: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of the pairs that SSM selects.")
+    ] = 0.8,
     paper_features: Annotated[
         Path | None,
         typer.Option(
@@ -46,7 +49,8 @@ def ssm(
 
     Example: seesay reproduce ssm pascal_sentences/ --out results/
     """
-    from seesay.papers.ssm.reproduction import PAPER_PHOTO_ENCODER, Experiment
+    with needs_extra("train", "Plotting the results"):
+        from seesay.papers.ssm.reproduction import PAPER_PHOTO_ENCODER, Experiment
 
     try:
         counts = [int(count) for count in pairs.split(",")]
@@ -56,6 +60,5 @@ def ssm(
         photo_encoder = photo_encoder or PAPER_PHOTO_ENCODER
         text_encoder = text_encoder or f"sif:{paper_features}"
     names = [name.strip() for name in methods.split(",")]
-    print(
-        Experiment(names, counts, draws, seed, photo_encoder, text_encoder, device).run(data, out)
-    )
+    settings = draws, seed, photo_encoder, text_encoder, device, references
+    print(Experiment(names, counts, *settings).run(data, out))

@@ -3,7 +3,6 @@
 All of them see each side as unit vectors about the pool's mean.
 """
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,10 +11,11 @@ import numpy as np
 
 from seesay.errors import InputError
 from seesay.matching.numerics import by_blocks, hubness, principal_axes, softmax, unit
-from seesay.matching.shape import landmarks
+from seesay.matching.sampling import landmarks
 from seesay.matching.space import Learner, Problem, Space
 
 CCA_RIDGE = 0.5  # times the mean variance of the pairs' principal axes
+LOGISTIC_RIDGE = 0.1
 SELF_LEARNING_ROUNDS = 15
 SELF_LEARNING_AXES = 128
 
@@ -95,25 +95,33 @@ def correlation_matching(problem: Problem) -> Learner:
     return _learner(problem, solve)
 
 
+def logistic_regression(rows: np.ndarray, labels: np.ndarray) -> Affine:
+    """Multinomial, with a ridge on the weights; a column for each class that occurs."""
+    from scipy.optimize import minimize  # slow to import, and seldom needed
+
+    targets = labels[:, None] == np.unique(labels)
+    design = np.column_stack([rows, np.ones(len(rows))])
+    ridge = np.append(np.full(rows.shape[1], LOGISTIC_RIDGE), 0)[:, None]
+
+    def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = flat.reshape(design.shape[1], -1)
+        chances = softmax(design @ weights)
+        loss = (ridge * weights**2).sum() / 2 - np.log(chances[targets]).sum()
+        return loss, (ridge * weights + design.T @ (chances - targets)).ravel()
+
+    start = np.zeros(design.shape[1] * targets.shape[1])
+    found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B")
+    weights = found.x.reshape(design.shape[1], -1)
+    return weights[:-1], weights[-1]
+
+
 def semantic_matching(problem: Problem) -> Learner:
     """SM: each item as a logistic regression's class probabilities, compared by correlation."""
-    from sklearn.linear_model import LogisticRegression
-
     if (classes := problem.classes) is None:
         raise InputError("method 'sm' needs classes: one for each known pair")
 
-    def regress(rows: np.ndarray, labels: np.ndarray) -> Affine:
-        if len(set(labels)) == 1:
-            return np.zeros((rows.shape[1], 1)), 0.0
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The number of unique classes")
-            model = LogisticRegression(C=10, max_iter=1000).fit(rows, labels)
-        if len(model.classes_) > 2:
-            return model.coef_.T, model.intercept_
-        return model.coef_.T * [0, 1], model.intercept_ * [0, 1]
-
     def solve(left: np.ndarray, right: np.ndarray, used: np.ndarray) -> list[Affine]:
-        return [regress(left, classes[used]), regress(right, classes[used])]
+        return [logistic_regression(rows, classes[used]) for rows in (left, right)]
 
     return _learner(problem, solve, classify=True)
 

@@ -7,7 +7,7 @@ import numpy as np
 from seesay.matching.hubs import HubPenalty
 from seesay.matching.numerics import by_blocks, evenly, nearest, unit
 from seesay.matching.quality import NO_FLOOR, Calibration, spread
-from seesay.matching.shape import canonical_order, landmarks
+from seesay.matching.sampling import canonical_order, landmarks
 from seesay.matching.space import Placement, Space
 
 FLOOR_DEVIATIONS = 4

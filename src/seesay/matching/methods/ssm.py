@@ -11,7 +11,7 @@ import numpy as np
 from seesay.errors import InputError
 from seesay.matching.inputs import as_count
 from seesay.matching.numerics import by_blocks, unit
-from seesay.matching.shape import landmarks
+from seesay.matching.sampling import landmarks
 from seesay.matching.space import Learner, Problem, Space
 
 DISTANCES = ("euclidean", "hamming")

@@ -12,7 +12,7 @@ from seesay.files import replacing
 
 
 @dataclass(frozen=True)
-class Progress:
+class FinishedDraws:
     """A file for each result, named by all that decides it."""
 
     folder: Path

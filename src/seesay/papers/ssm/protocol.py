@@ -1,13 +1,14 @@
 """The SSM paper's protocol: a few random pairs are known, and the rest are the test."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from seesay.matching import fitting, metrics
-from seesay.matching.methods import LEARNERS
+from seesay.matching.methods import learner_for
 
 SCORES = "photo_to_text", "text_to_photo", "mean", "top10"
 
@@ -37,11 +38,12 @@ class Draw:
         pairs = random.permutation(np.column_stack([ours, theirs]))[:count]
         return cls(views[0][left], views[1][right], pairs, (left, right), classes)
 
-    def similarity(self, method: str) -> np.ndarray:
-        """What `Matcher(method)` gives, without the cross-validation that its quality takes."""
+    def similarity(self, method: str, **options: Any) -> np.ndarray:
+        """What `Matcher(method, **options)` gives, without the tests that its quality takes."""
         labels = self.classes[self.sources[0][self.pairs[:, 0]]]
-        problem = fitting.pose((self.left, self.right), self.pairs, labels)
-        left, right = LEARNERS[method](problem)(np.arange(len(problem.pairs))).factors
+        problem = fitting.build_problem((self.left, self.right), self.pairs, labels)
+        learn = learner_for(method, options)(problem)
+        left, right = learn(np.arange(len(problem.pairs))).factors
         return left @ right.T
 
     def score(self, similarity: np.ndarray) -> dict[str, float]:

@@ -12,14 +12,13 @@ import pandas as pd
 
 from seesay.console import progress
 from seesay.datasets.collection.link_tables import write_links
-from seesay.datasets.layouts import stamp_of
 from seesay.datasets.published.two_views import TwoViews, find_data_sets
 from seesay.errors import InputError
-from seesay.files import replacing
+from seesay.files import replacing, stamp_of
 from seesay.linking.encoders import Encoders
 from seesay.matching import Matcher
 from seesay.matching.fitting import FEWEST_PAIRS
-from seesay.papers.ssm.finished_draws import Progress
+from seesay.papers.ssm.finished_draws import FinishedDraws
 from seesay.papers.ssm.plots import DIRECTIONS, plot_correlation, plot_precision
 from seesay.papers.ssm.protocol import SCORES, Draw, summarise
 
@@ -29,7 +28,10 @@ PAPER_PHOTO_ENCODER = "vgg16.tv_in1k@pre_logits.fc1"
 
 @dataclass(frozen=True)
 class Experiment:
-    """With no encoder named, a side uses the features that come with the data."""
+    """With no encoder named, a side uses the features that come with the data.
+
+    `references` is the share of the known pairs that SSM selects as references (section III-B).
+    """
 
     methods: Sequence[str] = ("cm", "sm", "ssm", "structure")
     pair_counts: Sequence[int] = (6, 10, 20, 30, 40, 50)
@@ -38,6 +40,7 @@ class Experiment:
     photo_encoder: str | None = None
     text_encoder: str | None = None
     device: str = "cpu"
+    references: float = 0.8
 
     def run(self, data: Path, out: Path) -> str:
         """Write draws.csv, results.csv, results.md and the plots; return the Markdown.
@@ -50,7 +53,7 @@ class Experiment:
         for data_set in data_sets:
             self._check(data_set)
         out.mkdir(parents=True, exist_ok=True)
-        draws, sections, done = [], [], Progress(out / ".seesay-progress")
+        draws, sections, done = [], [], FinishedDraws(out / ".seesay-progress")
         for data_set in data_sets:
             views, features = self._features(data_set, done)
             draws.append(self._draws(data_set, views, done))
@@ -81,7 +84,7 @@ class Experiment:
             raise InputError(f"{data_set.name} has no photos to encode: {data_set.photos[0]}")
 
     def _features(
-        self, data_set: TwoViews, done: Progress
+        self, data_set: TwoViews, done: FinishedDraws
     ) -> tuple[tuple[np.ndarray, np.ndarray], str]:
         views = dict(enumerate(data_set.features or ()))
         names, encoders = data_set.feature_names.split(", "), Encoders(self.device)
@@ -98,7 +101,7 @@ class Experiment:
         return (views[0], views[1]), ", ".join(names)
 
     def _draws(
-        self, data_set: TwoViews, views: tuple[np.ndarray, np.ndarray], done: Progress
+        self, data_set: TwoViews, views: tuple[np.ndarray, np.ndarray], done: FinishedDraws
     ) -> pd.DataFrame:
         _, classes = np.unique(data_set.classes, return_inverse=True)
         work = list(product(sorted(set(self.pair_counts)), range(self.draws)))
@@ -107,14 +110,18 @@ class Experiment:
             draw = Draw.of(views, classes, count, np.random.default_rng([self.seed, count, number]))
             for method in dict.fromkeys(self.methods):
                 setting = {"data": data_set.name, "method": method, "pairs": count, "draw": number}
-                scores = done.kept((data, self.seed, str(setting)), partial(_scores, draw, method))
+                selected = max(2, round(self.references * count))
+                options = {"references": selected} if method == "ssm" else {}
+                key = data, self.seed, str(setting | options)
+                scores = done.kept(key, partial(_scores, draw, method, options))
                 rows.append(setting | dict(zip(SCORES, scores, strict=True)))
         return pd.DataFrame(rows)
 
     def _section(self, title: str, summary: pd.DataFrame, correlations: dict[str, float]) -> str:
         lines = [
             f"## {title}\n",
-            f"Class mAP: the mean of {self.draws} draws, with its 95% interval.\n",
+            f"Class mAP: the mean of {self.draws} draws, with its 95% interval. "
+            f"SSM selects {self.references:.0%} of the known pairs as its references.\n",
             f"| pairs | method | {' | '.join(DIRECTIONS.values())} |",
             "|---" * 5 + "|",
         ]
@@ -132,5 +139,5 @@ def _encode(encoders: Encoders, data_set: TwoViews, name: str) -> np.ndarray:
     return vectors
 
 
-def _scores(draw: Draw, method: str) -> np.ndarray:
-    return np.array(list(draw.score(draw.similarity(method)).values()))
+def _scores(draw: Draw, method: str, options: dict[str, int]) -> np.ndarray:
+    return np.array(list(draw.score(draw.similarity(method, **options)).values()))

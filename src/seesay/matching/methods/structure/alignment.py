@@ -1,4 +1,4 @@
-"""Laying one shape on another, by turns of soft matching and soft rotation."""
+"""Laying one pool on another, by turns of soft matching and soft rotation."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr
 
+from seesay.matching.geometry import Geometry
 from seesay.matching.numerics import soft_rotation, transport, unit
-from seesay.matching.shape import Shape
 
-_SURPRISING = 1e-3  # a chance below this is taken as a sign that the pools differ
+_SIGNIFICANCE = 1e-3  # a chance below this is taken as a sign that the pools differ
 _BALANCE = 0.93
 
 
 class Round(NamedTuple):
     temperature: float  # of the matching
-    doubt: float  # in the rotation's weak directions
+    shrinkage: float  # of the rotation's weak directions
     pair_weight: float  # of each known pair, where the whole matching weighs one
 
 
@@ -23,13 +23,13 @@ def cooling(first: Round, last: Round, rounds: int) -> list[Round]:
     return [Round(*row) for row in np.geomspace(first, last, rounds).tolist()]
 
 
-# Starting hot and doubtful lets the broad layout settle before anything is committed to.
+# Starting hot and well shrunk lets the broad layout settle before anything is committed to.
 _OUTLINE_ROUNDS = cooling(Round(0.4, 0.5, 0.3), Round(0.1, 0.03, 0.12), 16)
 _NEIGHBOURHOOD_ROUNDS = [Round(0.1, 0.05, 0.2)] * 4
 
 
 @dataclass(frozen=True)
-class View:
+class PointCloud:
     """One side of a matching problem: the points to match, their masses, and the known items."""
 
     points: np.ndarray
@@ -38,14 +38,16 @@ class View:
     balance: float
 
 
-def covariance(left: View, right: View, plan: np.ndarray, pair_weight: float) -> np.ndarray:
+def covariance(
+    left: PointCloud, right: PointCloud, plan: np.ndarray, pair_weight: float
+) -> np.ndarray:
     """Of the two sides under a soft matching, to which each known pair adds `pair_weight`."""
     return left.points.T @ (plan @ right.points) + pair_weight * (left.known.T @ right.known)
 
 
 def anneal(
-    left: View,
-    right: View,
+    left: PointCloud,
+    right: PointCloud,
     moments: np.ndarray,
     rounds: list[Round],
     bonus: np.ndarray | float = 0.0,
@@ -55,8 +57,8 @@ def anneal(
     `bonus` is added to the scores. Returns the last matching and its covariance.
     """
     scores = np.empty((len(left.points), len(right.points)), np.float32)
-    for temperature, doubt, pair_weight in rounds:
-        to_left, to_right = soft_rotation(moments, doubt)
+    for temperature, shrinkage, pair_weight in rounds:
+        to_left, to_right = soft_rotation(moments, shrinkage)
         np.matmul(left.points @ (to_left @ to_right.T), right.points.T, out=scores)
         scores += bonus
         scores *= 1 / temperature
@@ -65,51 +67,51 @@ def anneal(
     return plan, moments
 
 
-def overlap(shape: Shape, known: np.ndarray, surprising: float) -> np.ndarray:
+def overlap(geometry: Geometry, known: np.ndarray, significance: float) -> np.ndarray:
     """How much of a part each landmark should take in the matching; the shares sum to one.
 
     Known pairs come from where the pools overlap. If they are all nearer to each other than a
     random sample could be, then the regions far from them have no counterpart.
     """
-    count = len(shape.rows)
-    closeness = shape.outline @ shape.outline[known].T
+    count = len(geometry.rows)
+    closeness = geometry.outline @ geometry.outline[known].T
     closeness[known, np.arange(len(known))] = -1
     farthest_first = np.argsort(closeness.max(axis=1), kind="stable")
     seen = np.cumsum(np.isin(farthest_first, known))
     chance = bdtr(seen, len(known), np.arange(1, count + 1) / count)
     least_chance = np.minimum.accumulate(chance[::-1])[::-1]
     weights = np.empty(count, np.float32)
-    weights[farthest_first] = np.clip(least_chance / surprising, 0.02, 1)
+    weights[farthest_first] = np.clip(least_chance / significance, 0.02, 1)
     weights[known] = 1
     return weights / weights.sum()
 
 
-class Side:
-    """A shape with its known items. Features are centred on the part that the pools share."""
+class AnchoredPool:
+    """A pool with its known items. Features are centred on the part that the pools share."""
 
     def __init__(
-        self, shape: Shape, known: np.ndarray, independent: np.ndarray, excess: float
+        self, geometry: Geometry, known: np.ndarray, independent: np.ndarray, excess: float
     ) -> None:
-        self.shape, self.known = shape, known
+        self.geometry, self.known = geometry, known
         # A pool that is `excess` times the other's size is the likelier to hold unmatched kinds.
         excess = min(max(excess, 1), 4)
-        self.mass = overlap(shape, known[independent], _SURPRISING * excess**2.5)
+        self.mass = overlap(geometry, known[independent], _SIGNIFICANCE * excess**2.5)
         self.balance = _BALANCE * excess**-0.7
 
-    def items(self, features: np.ndarray) -> View:
+    def items(self, features: np.ndarray) -> PointCloud:
         points = unit(features - self.mass @ features)
-        return View(points, self.mass, points[self.known], self.balance)
+        return PointCloud(points, self.mass, points[self.known], self.balance)
 
-    def groups(self, features: np.ndarray) -> View:
+    def groups(self, features: np.ndarray) -> PointCloud:
         items = self.items(features)
-        mass = self.shape.members.T @ self.mass
-        return View(self.shape.group_means(items.points), mass, items.known, self.balance)
+        mass = self.geometry.members.T @ self.mass
+        return PointCloud(self.geometry.group_means(items.points), mass, items.known, self.balance)
 
 
-def match_groups(sides: list[Side]) -> np.ndarray:
+def match_groups(sides: list[AnchoredPool]) -> np.ndarray:
     """left groups x right groups: a soft matching."""
-    left, right = (side.groups(side.shape.outline) for side in sides)
+    left, right = (side.groups(side.geometry.outline) for side in sides)
     plan, _ = anneal(left, right, left.known.T @ right.known, _OUTLINE_ROUNDS)
-    left, right = (side.groups(side.shape.neighbourhoods) for side in sides)
+    left, right = (side.groups(side.geometry.neighbourhoods) for side in sides)
     moments = covariance(left, right, plan, _NEIGHBOURHOOD_ROUNDS[0].pair_weight)
     return anneal(left, right, moments, _NEIGHBOURHOOD_ROUNDS)[0]

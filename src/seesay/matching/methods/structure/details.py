@@ -4,9 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seesay.matching.methods.structure.alignment import Round, Side, View, anneal, covariance
+from seesay.matching.geometry import DETAIL_WHITENING
+from seesay.matching.methods.structure.alignment import (
+    AnchoredPool,
+    PointCloud,
+    Round,
+    anneal,
+    covariance,
+)
 from seesay.matching.numerics import evenly, nearest, soft_rotation, unit
-from seesay.matching.shape import DETAIL_WHITENING
 
 _PAIR_WEIGHT = 0.005
 # The first rounds do without the known pairs, which can then judge what the detail is worth.
@@ -15,7 +21,7 @@ _LAST_ROUNDS = [Round(0.05, 0.05, _PAIR_WEIGHT), Round(0.04, 0.03, _PAIR_WEIGHT)
 # A fit that is only there to be tested on held-out pairs does as well in two colder rounds.
 _TRIAL_ROUNDS = [Round(0.04, 0.09, 0)], [Round(0.03, 0.03, _PAIR_WEIGHT)]
 _KIND_BONUS = 0.12
-_LAST_DOUBT = 0.015
+_LAST_SHRINKAGE = 0.015
 _LEAST_SHARE, _MOST_SHARE = 0.02, 0.95
 _SEARCH_ROUNDS, _SEARCHERS = 4, 1_000
 
@@ -37,36 +43,38 @@ def _centred(coordinates: np.ndarray, scale: np.ndarray, mean: np.ndarray) -> np
 
 
 def learn_details(
-    sides: list[Side], group_plan: np.ndarray, agreement: np.ndarray, *, is_trial: bool
+    sides: list[AnchoredPool], group_plan: np.ndarray, agreement: np.ndarray, *, is_trial: bool
 ) -> tuple[list[Detail], float]:
     """Match the landmarks one by one. Returns each side's map, and its share of the similarity."""
-    left, right = (side.groups(side.shape.detail) for side in sides)
+    left, right = (side.groups(side.geometry.detail) for side in sides)
     moments = covariance(left, right, group_plan, 0)
-    left, right = (side.items(side.shape.detail) for side in sides)
+    left, right = (side.items(side.geometry.detail) for side in sides)
     bonus, from_pairs = _KIND_BONUS * agreement, _PAIR_WEIGHT * left.known.T @ right.known
     blind, last = _TRIAL_ROUNDS if is_trial else (_BLIND_ROUNDS, _LAST_ROUNDS)
     plan, moments = anneal(left, right, moments, blind, bonus)
-    share = _worth(left, right, moments - left.known.T @ plan[sides[0].known] @ right.points)
+    share = _detail_share(left, right, moments - left.known.T @ plan[sides[0].known] @ right.points)
     _, moments = anneal(left, right, moments + from_pairs, last, bonus)
 
-    shapes = [side.shape for side in sides]
+    geometries = [side.geometry for side in sides]
     centrings = [
-        (side.shape.axes.whitening(DETAIL_WHITENING), side.mass @ side.shape.detail)
+        (side.geometry.axes.whitening(DETAIL_WHITENING), side.mass @ side.geometry.detail)
         for side in sides
     ]
-    if any(len(shape.rows) < len(shape.pool_coordinates) for shape in shapes):
-        pools = [_centred(s.pool_coordinates, *c) for s, c in zip(shapes, centrings, strict=True)]
+    if any(len(geometry.rows) < len(geometry.pool_coordinates) for geometry in geometries):
+        pools = [
+            _centred(s.pool_coordinates, *c) for s, c in zip(geometries, centrings, strict=True)
+        ]
         moments = _search_whole_pools(left, right, pools, moments) + from_pairs
-    rotations = soft_rotation(moments, _LAST_DOUBT)
+    rotations = soft_rotation(moments, _LAST_SHRINKAGE)
     return [Detail(*c, share**0.5 * r) for c, r in zip(centrings, rotations, strict=True)], share
 
 
 def _turn(moments: np.ndarray) -> np.ndarray:
-    to_left, to_right = soft_rotation(moments, _LAST_DOUBT)
+    to_left, to_right = soft_rotation(moments, _LAST_SHRINKAGE)
     return to_left @ to_right.T
 
 
-def _worth(left: View, right: View, moments: np.ndarray) -> float:
+def _detail_share(left: PointCloud, right: PointCloud, moments: np.ndarray) -> float:
     """Detail that the sides do not share is noise. So its share follows the known pairs' mean
     reciprocal rank, under `moments` that leave them out.
     """
@@ -78,11 +86,11 @@ def _worth(left: View, right: View, moments: np.ndarray) -> float:
 
 
 def _search_whole_pools(
-    left: View, right: View, pools: list[np.ndarray], moments: np.ndarray
+    left: PointCloud, right: PointCloud, pools: list[np.ndarray], moments: np.ndarray
 ) -> np.ndarray:
     """A landmark's partner is seldom a landmark, so look for it in the whole of the other pool."""
 
-    def with_nearest(view: View, turn: np.ndarray, pool: np.ndarray) -> np.ndarray:
+    def with_nearest(view: PointCloud, turn: np.ndarray, pool: np.ndarray) -> np.ndarray:
         rows = evenly(len(view.points), _SEARCHERS)
         points, mass = view.points[rows], view.mass[rows]
         return (points.T * (mass / mass.sum())) @ pool[nearest(points @ turn, pool)]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seesay.matching.methods.structure.alignment import Side, covariance
+from seesay.matching.geometry import Basis, cut, ward_tree
+from seesay.matching.methods.structure.alignment import AnchoredPool, covariance
 from seesay.matching.numerics import soft_rotation, softmax, unit
-from seesay.matching.shape import Basis, cut, ward_tree
 
 TOPIC_COUNTS = (12, 18, 28)
 TOPIC_SHARPNESS = 8
@@ -29,27 +29,31 @@ class Kind:
         return np.hstack([(1 - self.topic_share) ** 0.5 * layout, *topics])
 
 
-def learn_kinds(sides: list[Side], plan: np.ndarray) -> tuple[list[Kind], np.ndarray]:
+def learn_kinds(sides: list[AnchoredPool], plan: np.ndarray) -> tuple[list[Kind], np.ndarray]:
     """From the groups' matching: each side's map, and how well every two landmarks agree."""
-    left, right = (side.groups(side.shape.neighbourhoods) for side in sides)
+    left, right = (side.groups(side.geometry.neighbourhoods) for side in sides)
     rotations = soft_rotation(covariance(left, right, plan, 0.03), 0.1)
     own = [
-        unit(side.items(side.shape.neighbourhoods).points @ rotation)
+        unit(side.items(side.geometry.neighbourhoods).points @ rotation)
         for side, rotation in zip(sides, rotations, strict=True)
     ]
-    shapes = [side.shape for side in sides]
+    geometries = [side.geometry for side in sides]
     maps, layouts = [], []
     for this, other, shares in ((0, 1, plan), (1, 0, plan.T)):
         # Aiming half way to its partners lets the noisier side borrow the cleaner one's clusters.
         partners = (
-            shares / shares.sum(axis=1, keepdims=True) @ shapes[other].group_means(own[other])
+            shares / shares.sum(axis=1, keepdims=True) @ geometries[other].group_means(own[other])
         )
-        design, solve = shapes[this].regression
-        maps.append(solve @ (own[this] + shapes[this].members @ partners))
+        design, solve = geometries[this].regression
+        maps.append(solve @ (own[this] + geometries[this].members @ partners))
         layouts.append(unit(design @ maps[-1]))
-    centres = np.vstack([shape.group_means(z) for shape, z in zip(shapes, layouts, strict=True)])
-    topics = _topics(centres, np.concatenate([shape.sizes / len(shape.rows) for shape in shapes]))
-    kinds = [Kind(s.basis, m, topics, TOPIC_SHARE) for s, m in zip(shapes, maps, strict=True)]
+    centres = np.vstack(
+        [geometry.group_means(z) for geometry, z in zip(geometries, layouts, strict=True)]
+    )
+    topics = _topics(
+        centres, np.concatenate([geometry.sizes / len(geometry.rows) for geometry in geometries])
+    )
+    kinds = [Kind(s.basis, m, topics, TOPIC_SHARE) for s, m in zip(geometries, maps, strict=True)]
     return kinds, layouts[0] @ layouts[1].T
 
 

@@ -8,12 +8,13 @@ from functools import partial
 
 import numpy as np
 
+from seesay.matching.geometry import Axes, Geometry
 from seesay.matching.hubs import HubPenalty
-from seesay.matching.methods.structure.alignment import Side, match_groups
+from seesay.matching.methods.structure.alignment import AnchoredPool, match_groups
 from seesay.matching.methods.structure.details import Detail, learn_details
 from seesay.matching.methods.structure.kinds import Kind, learn_kinds
 from seesay.matching.numerics import by_blocks, unit
-from seesay.matching.shape import Axes, Shape, landmarks
+from seesay.matching.sampling import landmarks
 from seesay.matching.space import Learner, Problem, Space
 
 _ENOUGH_CORRELATION = 0.4
@@ -43,52 +44,62 @@ class StructurePlacement:
 
 
 def learner(problem: Problem) -> Learner:
-    """The pools' shapes need no pairs, so they are found once for every fit."""
-    shapes = [
-        Shape(pool, landmarks(order, rows))
+    """The pools' geometries need no pairs, so they are found once for every fit."""
+    geometries = [
+        Geometry(pool, landmarks(order, rows))
         for pool, order, rows in zip(problem.pools, problem.orders, problem.pairs.T, strict=True)
     ]
-    return partial(_learn, problem, shapes)
+    return partial(_learn, problem, geometries)
 
 
-def _learn(problem: Problem, shapes: list[Shape], used: np.ndarray) -> Space:
+def _learn(problem: Problem, geometries: list[Geometry], used: np.ndarray) -> Space:
     _, independent = np.unique(problem.families[used], return_index=True)
     fewest = min(map(len, problem.pools))
     sides = [
-        Side(shape, shape.positions(rows), independent, len(shape.pool_coordinates) / fewest)
-        for shape, rows in zip(shapes, problem.pairs[used].T, strict=True)
+        AnchoredPool(
+            geometry, geometry.positions(rows), independent, len(geometry.pool_coordinates) / fewest
+        )
+        for geometry, rows in zip(geometries, problem.pairs[used].T, strict=True)
     ]
     plan = match_groups(sides)
     kinds, agreement = learn_kinds(sides, plan)
     details, share = learn_details(sides, plan, agreement, is_trial=len(used) < len(problem.pairs))
-    hubs = HubPenalty.both(details[0](shapes[0].coordinates), details[1](shapes[1].coordinates))
+    hubs = HubPenalty.both(
+        details[0](geometries[0].coordinates), details[1](geometries[1].coordinates)
+    )
     to_pairs, fallback = _fallback(sides, independent)
     left, right = (
         StructurePlacement(
-            shapes[n].axes, kinds[n], (1 - share) ** 0.5, details[n], hubs[n], to_pairs[n], fallback
+            geometries[n].axes,
+            kinds[n],
+            (1 - share) ** 0.5,
+            details[n],
+            hubs[n],
+            to_pairs[n],
+            fallback,
         )
         for n in (0, 1)
     )
     return Space(
         (left, right),
-        left.from_coordinates(shapes[0].pool_coordinates),
-        right.from_coordinates(shapes[1].pool_coordinates),
+        left.from_coordinates(geometries[0].pool_coordinates),
+        right.from_coordinates(geometries[1].pool_coordinates),
     )
 
 
-def _fallback(sides: list[Side], independent: np.ndarray) -> tuple[list[np.ndarray], float]:
+def _fallback(sides: list[AnchoredPool], independent: np.ndarray) -> tuple[list[np.ndarray], float]:
     """Structure misleads if known pairs that are neighbours on one side are not on the other.
 
     Then part of the similarity comes from plain cosines to the known items. Returns each side's
     map to those, and their share.
     """
     count = len(independent)
-    known = [side.shape.neighbourhoods[side.known[independent]] for side in sides]
+    known = [side.geometry.neighbourhoods[side.known[independent]] for side in sides]
     closeness = np.stack([(rows @ rows.T)[np.triu_indices(count, 1)] for rows in known])
     ours, theirs = unit(closeness - closeness.mean(axis=1, keepdims=True))
     mismatch = np.clip(1 - ours @ theirs / _ENOUGH_CORRELATION, 0, 1)
     share = float(0.8 * mismatch * count / (count + 8))
-    items = [side.shape.coordinates[side.known] for side in sides]
+    items = [side.geometry.coordinates[side.known] for side in sides]
     # The triangular factor has the same inner products as the items, in fewer rows.
     maps = np.linalg.qr(np.hstack(items)).R[: None if share else 0].T
     return np.split(maps, [items[0].shape[1]]), share

@@ -8,9 +8,8 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, ward
 from scipy.spatial.distance import squareform
 
-from seesay.matching.numerics import by_blocks, evenly, hubness, principal_axes, softmax, top, unit
+from seesay.matching.numerics import by_blocks, hubness, principal_axes, softmax, top, unit
 
-LANDMARKS = 2_000
 AXES = 112
 FEW_DIMENSIONS = 8
 NEIGHBOURS = 19  # in a pool of 1,000; it goes with the square root of the size
@@ -19,25 +18,6 @@ WALK_STEPS = 8
 LAYOUT_AXES = 30
 DETAIL_WHITENING = 0.03
 GRAPH_WHITENING = 0.12
-
-
-def canonical_order(vectors: np.ndarray) -> np.ndarray:
-    """The rows in an order that neither shuffling them nor rotating the space can change."""
-    centre = vectors.mean(axis=0, dtype=np.float64)
-
-    def keys(block: np.ndarray) -> np.ndarray:
-        offsets = block - centre
-        return np.column_stack([(offsets * centre).sum(axis=1), (offsets**2).sum(axis=1)])
-
-    return np.lexsort(by_blocks(keys, vectors, vectors.shape[1]).T)
-
-
-def landmarks(order: np.ndarray, needed: np.ndarray) -> np.ndarray:
-    """An even sample of a large pool, or all of a small one, with the `needed` rows in it."""
-    chosen = np.zeros(len(order), bool)
-    chosen[order[evenly(len(order), LANDMARKS)]] = True
-    chosen[needed] = True
-    return order[chosen[order]]
 
 
 def ward_tree(points: np.ndarray) -> np.ndarray:
@@ -100,7 +80,7 @@ class Basis:
         return unit(softmax(coordinates @ self.centres.T) - self.mean)
 
 
-class Shape:
+class Geometry:
     """The structure of a pool, as three descriptions of its landmarks, which are `rows` of it.
 
     outline: which clusters lie near which. Two pools often agree on it, so the match starts here.
