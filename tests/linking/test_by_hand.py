@@ -1,6 +1,8 @@
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from seesay import InputError, Matcher, SeesayError, suggest
@@ -139,6 +141,37 @@ def test_a_known_pair_that_was_removed_stays_so_until_it_is_put_back(sides, tmp_
     assert start().pairs() == [(4, 55), (2, 57), (1, 58)]
     out.unlink()
     assert len(start().pairs()) == 4
+
+
+class Letters(Linker):
+    """Encodes a text by the letters in it."""
+
+    _encoders = SimpleNamespace(
+        texts=lambda texts, _: np.array([[t.count(c) + 0.5 for c in "aeiost"] for t in texts])
+    )
+
+
+def test_pairs_follow_their_items_when_a_row_is_inserted_in_a_file_without_ids(sides, tmp_path):
+    texts, out = (
+        ["=a café", 'a "b",\nc', "twice", "007", "twice", "last of all"],
+        tmp_path / "p.csv",
+    )
+
+    def start(vectors, captions):
+        np.save(tmp_path / "left.npy", vectors)
+        pd.DataFrame({"caption": captions}).to_csv(tmp_path / "texts.csv", index=False)
+        both = [read_collection(tmp_path / name) for name in ("left.npy", "texts.csv")]
+        return Pairing(*both, out, Letters()), both
+
+    pairing, _ = start(vectors := np.array(sides[0].items), texts)
+    for left, right in [(0, 0), (1, 1), (2, 3), (3, 4)]:
+        pair(pairing, left, right)
+    assert start(vectors, texts)[0].pairs() == pairing.pairs()
+    pairing, both = start(np.vstack([vectors[:2] + 1, vectors]), ["a new one", *texts])
+    moved = [(2, 1), (3, 2), (4, 4), (5, 3)]
+    assert pairing.pairs()[::-1] == list(map(tuple, read_pairs(out, *both)[0])) == moved
+    with pytest.raises(InputError, match="no longer holds the item '=a café'"):
+        start(vectors, texts[1:])
 
 
 def test_a_pair_that_cannot_be_saved_is_not_made(sides, tmp_path, monkeypatch):

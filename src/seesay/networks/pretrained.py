@@ -16,6 +16,7 @@ from seesay.errors import InputError, ModelError
 from seesay.networks.devices import find_device
 
 Model = TypeVar("Model")
+_WEIGHTS = "model.safetensors"
 
 
 def cache_first(name: str, load: Callable[..., Model]) -> Model:
@@ -59,8 +60,8 @@ def timm_model(name: str, *, local_files_only: bool, **options: Any) -> torch.nn
         if local_files_only:
             name = f"local-dir:{cached(repository, 'config.json').parent}"
     elif local_files_only:
-        repository = timm.models.get_pretrained_cfg(name).hf_hub_id
-        options["pretrained_cfg_overlay"] = {"file": str(cached(repository, "model.safetensors"))}
+        weights = cached(timm.get_pretrained_cfg_value(name, "hf_hub_id") or name, _WEIGHTS)
+        options["pretrained_cfg_overlay"] = {"file": str(weights)}
     return timm.create_model(name, pretrained=True, **options)
 
 

@@ -18,7 +18,7 @@ _COLUMNS = {"texts": "text", "vectors": "hash"}
 
 def anchor_column(collection: Collection, side: str) -> str | None:
     """None for items with ids of their own, which need no anchor."""
-    if getattr(collection, "has_ids", True) or collection.kind not in _COLUMNS:
+    if collection.has_ids or collection.kind not in _COLUMNS:
         return None
     return f"{side}_{_COLUMNS[collection.kind]}"
 

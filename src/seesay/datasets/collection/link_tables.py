@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from seesay.datasets.collection.anchors import Anchors
 from seesay.datasets.collection.reading import Collection
 from seesay.datasets.tables import Row, Table, read_table, spreadsheet_safe, write_csv
 from seesay.errors import InputError
@@ -70,13 +71,16 @@ def read_pairs(
     if rows and not table.has_header and _is_heading(rows[0], columns, indexes):
         rows = rows[1:]
     rows = [row for row in rows if all(row.cells[column] for column in columns)]
-    pairs = [
-        [
-            index.row(str(row.cells[column]), f"{table}, row {row.number}")
-            for index, column in zip(indexes, columns, strict=False)
-        ]
-        for row in rows
+    anchors = [
+        Anchors(i.collection, n[0], table) for i, n in zip(indexes, _SIDE_NAMES, strict=False)
     ]
+
+    def find(row: Row, side: int) -> int:
+        where = f"{table}, row {row.number}"
+        found = anchors[side].row(row, where)
+        return indexes[side].row(str(row.cells[columns[side]]), where) if found is None else found
+
+    pairs = [[find(row, side) for side in range(len(indexes))] for row in rows]
     named = table.matching(["class"])
     classes = [str(row.cells[named[0]]) for row in rows] if named else None
     return np.array(pairs, np.intp).reshape(-1, len(indexes)), classes

@@ -28,6 +28,7 @@ class Collection:
     items: np.ndarray | Sequence[Path] | Sequence[str]
     notes: list[str] = field(default_factory=list)
     files: Sequence[Path] = ()  # those that were read, besides `path`
+    has_ids: bool = True  # or else `ids` only count the rows
 
     def __str__(self) -> str:
         width = f" of {self.items.shape[1]:,} numbers" if isinstance(self.items, np.ndarray) else ""
@@ -48,7 +49,7 @@ def read_collection(
         found = _folder(path)
     elif suffix in ARRAY_SUFFIXES:
         array, ids = read_arrays(path, column, id_column)
-        found = Collection(path, "vectors", ids or _counted(len(array)), array)
+        found = Collection(path, "vectors", ids or _counted(len(array)), array, has_ids=bool(ids))
     elif suffix == ".txt" and not (column or id_column):
         found = _lines(path)
     elif suffix in TABLE_SUFFIXES:
@@ -95,13 +96,12 @@ def _lines(path: Path) -> Collection:
     lines = [line for line in map(cell_text, read_text(path).split("\n")) if line]
     if found := vectors.read_lines(lines, path):
         array, ids = found
-        return Collection(path, "vectors", ids or _counted(len(array)), array)
+        return Collection(path, "vectors", ids or _counted(len(array)), array, has_ids=bool(ids))
     if len(lines) > 1 and all("\t" in line for line in lines):
         table = read_table(path, names=HEADINGS, header=None)
         return _from_table(table, plan_columns(table, None, None))
-    return Collection(
-        path, "texts", _counted(len(lines)), lines, ["ids count the filled lines from 0"]
-    )
+    notes = ["ids count the filled lines from 0"]
+    return Collection(path, "texts", _counted(len(lines)), lines, notes, has_ids=False)
 
 
 def _from_table(table: Table, plan: Plan) -> Collection:
@@ -118,6 +118,7 @@ def _from_table(table: Table, plan: Plan) -> Collection:
         found = _filled(table.path, plan.kind, ids or _counted(len(rows)), texts)
         if plan.kind == "photos":
             found.items = found.files = _photos(table.path.parent, map(str, found.items))
+    found.has_ids = plan.id is not None
     found.notes[:0] = plan.notes(table)
     return found
 
