@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -169,3 +170,133 @@ def test_vectors_under_their_ids_or_a_comment(tmp_path):
     ]:
         found = read_collection(path)
         assert (found.ids, found.items.tolist()) == (ids, wide.tolist())
+
+
+WIDE = np.round(np.random.default_rng(0).normal(size=(3, 12)), 3)
+
+
+def printed(row, form, separator=", ", mark="."):
+    return form.format(separator.join(str(number).replace(".", mark) for number in row))
+
+
+FORMS = [
+    ("{}", ","),
+    ("{}", ", "),
+    ("{}", ";"),
+    ("{}", "|"),
+    ("{}", " "),
+    ("{}", ";", ","),
+    ("{}", " ", ","),
+    ("[{}]", ","),
+    ("[ {}]", "  "),
+    ("[{}]", "; ", ","),
+    ("[{}]", ", ", ","),
+    ("[{}]", " ", ","),
+    ("({})", ", "),
+    ("{{{}}}", ","),
+    ("tensor([{}])", ", "),
+    ("tensor([[{}]], device='cuda:0', grad_fn=<DivBackward0>)", ", "),
+    ("array([{}], dtype=float32)", ", "),
+    ("tf.Tensor([{}], shape=(12,), dtype=float32)", " "),
+    ("[np.float32({})]", "), np.float32("),
+]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_printed_vectors_are_never_taken_for_english(form, tmp_path):
+    cells = [printed(row, *form) for row in WIDE]
+    pd.DataFrame({"id": IDS, "text": "a b c", "v": cells}).to_csv(tmp_path / "a.csv", index=False)
+    for path in (tmp_path / "a.csv", written(tmp_path, "a.txt", "\n".join(cells))):
+        assert read_collection(path).items.tolist() == WIDE.tolist()
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        (printed(WIDE[0], "[{}]", ",", ","), "row 2: commas seem both"),
+        ("tensor([0.1, 0.2, 0.3,  ..., 0.4, 0.5, 0.6])", "row 2: the vector was cut short"),
+        ("[0.1, oops, 0.3]", "row 2: 'oops' is not a finite number"),
+    ],
+)
+def test_a_printed_vector_that_cannot_be_read_back_is_named(cell, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        read_collection(written(tmp_path, "a.csv", f'id,v\na,"{cell}"\n'))
+
+
+@pytest.mark.parametrize(
+    "text", ["Room 12, floor 3\nBus 7, 8 or 9\n", "1984\nCatch 22\n", "[1] A cat\n[2] A dog (3)\n"]
+)
+def test_texts_with_numbers_stay_texts(text, tmp_path):
+    assert read_collection(written(tmp_path, "a.txt", text)).items == text.splitlines()
+
+
+def test_a_table_of_numbers_may_be_called_txt(tmp_path):
+    FRAME.to_csv(tmp_path / "a.txt", index=False)
+    found = read_collection(tmp_path / "a.txt")
+    assert (found.ids, found.items.tolist()) == (IDS, VECTORS.tolist())
+
+
+@pytest.mark.parametrize("name", ["a.vec", "a.txt"])
+@pytest.mark.parametrize("header", ["", "3 12\n"])
+def test_words_may_hold_spaces_or_be_numbers(name, header, tmp_path):
+    words = [". . .", "1990", "route 66"]
+    lines = [f"{word} {printed(row, '{}', ' ')} \n" for word, row in zip(words, WIDE, strict=True)]
+    found = read_collection(written(tmp_path, name, header + "".join(lines)))
+    assert (found.ids, found.items.tolist()) == (words, WIDE.tolist())
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_pandas_default_header_is_no_item(index, tmp_path):
+    pd.DataFrame(VECTORS[:, :2] + 0.01).to_csv(tmp_path / "a.csv", index=index)
+    pd.Series(["A cat", "A dog"]).to_csv(tmp_path / "b.csv", index=index)
+    assert read_collection(tmp_path / "a.csv").items == pytest.approx(VECTORS[:, :2] + 0.01)
+    assert read_collection(tmp_path / "b.csv").items == ["A cat", "A dog"]
+
+
+@pytest.mark.parametrize(
+    ("write", "warned"),
+    [
+        (lambda path, pairs: pd.DataFrame(pairs).to_csv(path, index=False), True),
+        (lambda path, pairs: pd.DataFrame(pairs).to_csv(path), False),
+        (lambda path, pairs: pd.DataFrame(pairs).to_csv(path, sep=" ", index=False), True),
+        (np.savetxt, False),
+        (lambda path, pairs: np.savetxt(path, pairs, "%4d", header="left right"), False),
+        (lambda path, pairs: path.write_text("right left\n0 2\n2 1\n"), False),
+    ],
+)
+def test_pairs_of_row_numbers_as_programs_write_them(write, warned, tmp_path):
+    np.save(tmp_path / "a.npy", VECTORS)
+    side, told = read_collection(tmp_path / "a.npy"), []
+    write(tmp_path / "pairs.txt", [[2, 0], [1, 2]])
+    pairs, _ = read_pairs(tmp_path / "pairs.txt", side, side, tell=told.append)
+    assert (pairs.tolist(), bool(told)) == ([[2, 0], [1, 2]], warned)
+
+
+def test_matlab_structs(tmp_path):
+    records = np.array(list(zip(IDS, VECTORS, strict=True)), [("id", object), ("x", object)])
+    savemat(tmp_path / "one.mat", {"data": {"set": {"ids": np.array(IDS, object), "X": VECTORS}}})
+    savemat(tmp_path / "many.mat", {"items": records})
+    for name in ("one.mat", "many.mat"):
+        found = read_collection(tmp_path / name)
+        assert (found.ids, found.items.tolist()) == (IDS, VECTORS.tolist())
+
+
+def test_a_matlab_file_that_crashes_its_reader_is_only_refused(tmp_path, capfd):
+    savemat(tmp_path / "a.mat", {"X": VECTORS})
+    content = bytearray((tmp_path / "a.mat").read_bytes())
+    content[176:178] = b"\xff\x7f"  # the numbers' type, with which SciPy indexes a table unchecked
+    (tmp_path / "a.mat").write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        read_collection(tmp_path / "a.mat")
+    assert capfd.readouterr().err == ""
+
+
+def test_anndata():
+    """anndata 0.12 wrote the file, with VECTORS as a sparse X."""
+    path = Path(__file__).with_name("cells.h5ad")
+    found = read_collection(path)
+    assert (found.ids, found.items.tolist()) == (IDS, VECTORS.tolist())
+    found = read_collection(path, column="X_pca", id_column="barcode")
+    assert (found.ids, found.items.tolist()) == (["AC", "GT", "TT"], VECTORS[:, :2].tolist())
+    with pytest.raises(InputError, match="choose one of X, X_pca"):
+        read_collection(path, column="X_umap")

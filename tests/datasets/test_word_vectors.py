@@ -22,7 +22,14 @@ def read(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "content", [GLOVE, f"6 2\n{GLOVE}", "\ufeff" + GLOVE.replace("\n", " \r\n") + "\r\n"]
+    "content",
+    [
+        GLOVE,
+        f"6 2\n{GLOVE}",
+        "\ufeff" + GLOVE.replace("\n", " \r\n") + "\r\n",
+        GLOVE.replace(" ", "\t"),
+        ". . . 5 5\n\xa0 1 1\n" + GLOVE,
+    ],
 )
 def test_a_word_has_its_first_vector_in_any_dialect(read, content):
     assert read(content) == {"dog": [0.5, -2]}
@@ -36,6 +43,7 @@ def test_the_first_lines_are_kept_too(read):
     ("content", "line"),
     [
         ("the 1 2\ndog 1\n", 2),
+        ("the 1 2\na 1 2\ndog 0.5 1 2\n", 3),
         ("dog 1 nan\n", 1),
         ("dog 1 1e9\n", 1),
         ("PK\x03\x04\n", 1),

@@ -1,26 +1,31 @@
-"""Vectors and their ids, from .npy, .npz and .mat files."""
+"""Choosing the vectors and their ids among a file's arrays."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from seesay.datasets.collection.roles import ID_NAMES
+from seesay.datasets.collection.containers import MAX_NUMBERS, load_arrays, too_large
+from seesay.datasets.columns import ID_NAMES
 from seesay.datasets.tables import cell_text
 from seesay.errors import InputError
 
-ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
-MAX_NUMBERS = 2_000_000_000
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5ad")
 
 
 def read_arrays(path: Path, name: str | None, id_name: str | None) -> tuple[np.ndarray, list[str]]:
     """The file's one matrix, or the one called `name`, and its ids if the file has any."""
-    arrays = _load(path)
-    listed = ", ".join(f"{key!r} {getattr(a, 'shape', '')}" for key, a in arrays.items()) or "none"
+    return choose_matrix(load_arrays(path, name, id_name), path, name, id_name)
+
+
+def choose_matrix(
+    arrays: dict[str, Any], path: Path, name: str | None = None, id_name: str | None = None
+) -> tuple[np.ndarray, list[str]]:
+    listed = ", ".join(f"{key!r} {array.shape}" for key, array in arrays.items()) or "none"
     if missing := [key for key in (name, id_name) if key and key not in arrays]:
         raise InputError(f"{path} has no array named {missing[0]!r}; its arrays: {listed}")
-    id_name = id_name or next((k for k in arrays if k.lower() in (*ID_NAMES, "names")), None)
+    struct = (name or "").rpartition(".")[0]  # Ids belong to the same MATLAB struct, if any.
+    id_name = id_name or next((k for k in arrays if k.startswith(struct) and _names_ids(k)), None)
     found = [name] if name else [k for k, a in arrays.items() if k != id_name and _is_matrix(a)]
     if len(found) > 1:
         found = [key for key in found if min(arrays[key].shape) > 1] or found
@@ -31,8 +36,8 @@ def read_arrays(path: Path, name: str | None, id_name: str | None) -> tuple[np.n
     if not found or not _is_matrix(matrix := arrays[found[0]]):
         raise InputError(f"{path} has no 2-D array of numbers with a row an item; it has {listed}")
     if matrix.shape[0] * matrix.shape[1] > MAX_NUMBERS:
-        raise InputError(f"{path} holds more than {MAX_NUMBERS:,} numbers")
-    ids = [_id_text(value) for value in np.ravel(arrays[id_name])] if id_name else []
+        raise too_large(path)
+    ids = [id_text(value) for value in np.ravel(arrays[id_name])] if id_name else []
     if id_name and len(ids) != matrix.shape[0]:
         raise InputError(f"{path} has {len(ids):,} {id_name!r} for {matrix.shape[0]:,} rows")
     matrix = matrix.toarray() if hasattr(matrix, "toarray") else np.asarray(matrix)
@@ -44,39 +49,18 @@ def read_arrays(path: Path, name: str | None, id_name: str | None) -> tuple[np.n
     return matrix, ids
 
 
-def _load(path: Path) -> dict[str, Any]:
-    try:
-        if path.suffix.lower() == ".mat":
-            from scipy.io import matlab
-
-            return {k: v for k, v in matlab.loadmat(path).items() if not k.startswith("__")}
-        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return {"array": loaded}
-        with loaded:
-            if sum(member.file_size for member in loaded.zip.infolist()) <= 8 * MAX_NUMBERS:
-                return {key: np.asarray(array) for key, array in loaded.items()}
-    except NotImplementedError as error:
-        raise InputError(f"{path} is a MATLAB 7.3 file: save it with -v7") from error
-    except MemoryError as error:
-        raise InputError(f"{path} is damaged, or is too large for this machine's memory") from error
-    except Exception as error:  # zip, zlib and each format's header fail in their own ways
-        if re.search("Object arrays|Python objects", str(error)):
-            raise InputError(
-                f"{path} holds Python objects, which are not safe to load: "
-                "save numbers as floats, and ids with .astype(str)"
-            ) from error
-        raise InputError(f"{path} is damaged, or is not a {path.suffix} file") from error
-    raise InputError(f"{path} holds more than {MAX_NUMBERS:,} numbers")
+def _names_ids(key: str) -> bool:
+    return key.rpartition(".")[2].lower() in (*ID_NAMES, "names")
 
 
 def _is_matrix(array: Any) -> bool:
     return array.ndim == 2 and array.dtype.kind in "biuf"
 
 
-def _id_text(value: Any) -> str:
+def id_text(value: Any) -> str:
     # MATLAB wraps each text of a cell array in an array, and stores whole numbers as floats.
-    value = np.ravel(value)[0].item() if np.size(value) else ""
+    if isinstance(value, np.ndarray | np.generic):
+        value = np.ravel(value)[:1].tolist()[0] if value.size else ""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return cell_text(value.decode(errors="replace") if isinstance(value, bytes) else str(value))

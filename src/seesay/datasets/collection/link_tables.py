@@ -2,15 +2,18 @@
 
 import codecs
 import csv
+import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from seesay.datasets.collection.anchors import Anchors
+from seesay.datasets.collection.arrays import id_text
 from seesay.datasets.collection.reading import Collection
 from seesay.datasets.tables import Row, Table, read_table, spreadsheet_safe, write_csv
 from seesay.errors import InputError
@@ -19,8 +22,10 @@ from seesay.files import StrPath, replacing
 if TYPE_CHECKING:
     import pandas as pd
 
+Tell = Callable[[object], object]  # hears notes, of which those that are a `Warning` matter most
 LINK_SUFFIXES = (".csv", ".tsv", ".parquet")
 _SIDE_NAMES = (("left", "left_id", "id_left"), ("right", "right_id", "id_right"))
+_FLOAT = re.compile(r"\d+\.\d+(e\+\d\d)?")
 
 
 class IdIndex:
@@ -36,8 +41,6 @@ class IdIndex:
 
     def _aliases(self, row: int, name: str) -> Iterable[str]:
         yield name
-        if name.isdigit():
-            yield f"{name}.0"  # as pandas writes a column of whole numbers with a gap in it
         if self.collection.files:
             file = PurePosixPath(name)
             yield from (file.name, file.stem, f"{self.collection.path.name}/{name}")
@@ -46,6 +49,9 @@ class IdIndex:
 
     def find(self, name: str) -> int | None:
         rows = self._other.get(name.replace("\\", "/").casefold(), ())
+        if not rows and name not in self._exact and _FLOAT.fullmatch(name):
+            # np.savetxt writes whole numbers so, as does pandas in a column with a gap.
+            return self._exact.get(id_text(float(name)))
         return self._exact.get(name, next(iter(rows)) if len(rows) == 1 else None)
 
     def row(self, name: str, where: str) -> int:
@@ -58,15 +64,27 @@ class IdIndex:
 
 
 def read_pairs(
-    path: StrPath, left: Collection, right: Collection | None = None
+    source: StrPath | Table,
+    left: Collection,
+    right: Collection | None = None,
+    *,
+    tell: Tell = lambda _note: None,
 ) -> tuple[np.ndarray, list[str] | None]:
     """k x 2 row numbers, or k x 1 with no `right`; and the `class` column, if there is one.
 
     A row with only one id is not yet a pair.
     """
-    table = read_table(path, names=[*_SIDE_NAMES[0], *_SIDE_NAMES[1]], header=None)
+    names = [*_SIDE_NAMES[0], *_SIDE_NAMES[1]]
+    table = source if isinstance(source, Table) else read_table(source, names=names, header=None)
     indexes = [IdIndex(side) for side in (left, right) if side]
     rows = list(table.rows())
+    if len(table.columns) == 1:
+        table, rows = _split_at_spaces(table, rows, indexes)
+    if rows and not table.has_header and rows[0].cells in (["0", "1"], ["", "0", "1"]):
+        if rows[0].cells[0] and indexes[0].find("0") is not None:
+            note = "0,1 is taken for pandas' header. If it is a pair, put left,right above it"
+            tell(UserWarning(f"{table}, row {rows[0].number}: {note}"))
+        table, rows = replace(table, has_header=True), rows[1:]
     columns = _id_columns(table, rows, indexes) if rows else []
     if rows and not table.has_header and _is_heading(rows[0], columns, indexes):
         rows = rows[1:]
@@ -86,6 +104,32 @@ def read_pairs(
     return np.array(pairs, np.intp).reshape(-1, len(indexes)), classes
 
 
+def _split_at_spaces(
+    table: Table, rows: list[Row], indexes: list[IdIndex]
+) -> tuple[Table, list[Row]]:
+    """Two ids a line, as in a bilingual dictionary or from np.savetxt. An id may hold spaces."""
+    if len(indexes) == 1 and all(indexes[0].find(str(row.cells[0])) is not None for row in rows):
+        return table, rows
+
+    def halves(line: str) -> list[str]:
+        cuts = [[line[: gap.start()], line[gap.end() :]] for gap in re.finditer(r"\s+", line)]
+        return max(cuts, key=lambda cut: _found(cut, indexes), default=[line, ""])
+
+    split = [Row(row.number, halves(str(row.cells[0]))) for row in rows]
+    if not any(row.cells[1] for row in split):
+        return table, rows
+    heading = halves(table.columns[0]) if table.has_header else split[0].cells
+    named = replace(table, columns=heading, has_header=True)
+    if table.has_header or all(map(named.matching, _SIDE_NAMES)):
+        return named, split if table.has_header else split[1:]
+    return replace(table, columns=["column 1", "column 2"]), split
+
+
+def _found(names: Iterable[object], indexes: list[IdIndex]) -> int:
+    sides = zip(indexes, names, strict=False)
+    return sum(index.find(str(name)) is not None for index, name in sides)
+
+
 def _id_columns(table: Table, rows: list[Row], indexes: list[IdIndex]) -> list[int]:
     named = [table.matching(names) for names in _SIDE_NAMES]
     if all(named):
@@ -100,8 +144,7 @@ def _id_columns(table: Table, rows: list[Row], indexes: list[IdIndex]) -> list[i
         )
 
     def found(order: list[int]) -> int:
-        sides = list(zip(indexes, order, strict=False))
-        return sum(index.find(str(row.cells[n])) is not None for row in rows for index, n in sides)
+        return sum(_found((row.cells[n] for n in order), indexes) for row in rows)
 
     return max(columns, columns[::-1], key=found)
 
@@ -109,10 +152,7 @@ def _id_columns(table: Table, rows: list[Row], indexes: list[IdIndex]) -> list[i
 def _is_heading(row: Row, columns: list[int], indexes: list[IdIndex]) -> bool:
     """Names such as photo and caption, above ids that are words too."""
     cells = [str(row.cells[column]) for column in columns]
-    return not any(
-        index.find(cell) is not None or cell.isdigit()
-        for index, cell in zip(indexes, cells, strict=False)
-    )
+    return not _found(cells, indexes) and not any(map(str.isdigit, cells))
 
 
 def check_link_path(path: Path) -> None:

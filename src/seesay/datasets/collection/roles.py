@@ -3,23 +3,22 @@
 import re
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import PurePath
 from typing import Literal
 
+from seesay.datasets.collection.printed import FEW_COLUMNS, NUMBER, is_vector
+from seesay.datasets.columns import CLASS_NAMES, ID_NAMES, PHOTO_RANKS, TEXT_RANKS
+from seesay.datasets.filenames import names_a_photo
 from seesay.datasets.tables import Cell, Table, plain_name
 from seesay.errors import InputError
 
-ID_NAMES = ("id", "ids", "key", "uid", "uuid", "sku", "barcode", "index", "__index_level_0__")
-TEXT_NAMES = ("text", "caption", "captions", "description", "sentence", "sentences", "alt")
-HEADINGS = (*ID_NAMES, *TEXT_NAMES, "name", "title", "image", "photo", "file", "filename", "path")
-_NOT_FEATURES = ("label", "labels", "class", "target", "cluster", "split", "batch", "unnamed: 0")
-FEW_COLUMNS = 8  # Beside a text, this many numbers are prices and sizes rather than a vector.
-_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
+ItemKind = Literal["vectors", "photos", "texts"]
+HEADINGS = (*ID_NAMES, *PHOTO_RANKS[0], *TEXT_RANKS[0], "description", "name", "title")
+_NOT_FEATURES = (*CLASS_NAMES, *ID_NAMES, "unnamed: 0")
 
 
 @dataclass(frozen=True)
-class Plan:
-    kind: Literal["vectors", "photos", "texts"]
+class ColumnRoles:
+    kind: ItemKind
     values: list[int]
     id: int | None
 
@@ -35,7 +34,22 @@ class Plan:
         return notes
 
 
-def plan_columns(table: Table, column: str | None, id_column: str | None) -> Plan:
+def has_default_header(table: Table) -> bool:
+    """pandas names one or two columns 0 and 1, which the table reader takes for an item."""
+    rows = [row.cells for row in islice(table.rows(on_error="return"), 20)]
+    if (
+        table.has_header
+        or not rows
+        or rows[0] not in (["0"], ["", "0"], ["0", "1"], ["", "0", "1"])
+    ):
+        return False
+    # It is a header if a column under it never holds a whole number, or if it has an index.
+    columns = zip(*rows[1:], strict=False)
+    is_whole = (any(str(cell).lstrip("-").isdigit() for cell in cells) for cells in columns)
+    return rows[0][0] == "" or (not all(is_whole) and rows[1][0] != "1")
+
+
+def find_roles(table: Table, column: str | None, id_column: str | None) -> ColumnRoles:
     rows = [row.cells for row in islice(table.rows(), 200)]
     if not rows:
         raise InputError(f"{table} has no rows")
@@ -51,24 +65,23 @@ def plan_columns(table: Table, column: str | None, id_column: str | None) -> Pla
     else:
         kind, values = holds[chosen], [chosen]
     if kind == "photos":
-        return Plan("photos", values, values[0] if id_index is None else id_index)
-    return Plan("vectors" if kind in ("numbers", "lists") else "texts", values, id_index)
+        return ColumnRoles("photos", values, values[0] if id_index is None else id_index)
+    return ColumnRoles("vectors" if kind in ("numbers", "lists") else "texts", values, id_index)
 
 
 def _what_it_holds(cells: list[Cell]) -> str:
     """By the majority, so that one bad cell is reported and does not hide its column."""
-    from seesay.photos import PHOTO_SUFFIXES
 
     def holds(cell: Cell) -> str:
         if isinstance(cell, list):
             return "prose" if cell and isinstance(cell[0], str) else "lists"
         if not isinstance(cell, str):
             return "other"
-        if _NUMBER.fullmatch(cell) or cell.lower() in ("true", "false"):
-            return "numbers"
-        if re.match(r"\[\s*[-+]?[\d.].*\]$", cell, re.DOTALL):
+        if is_vector(cell):
             return "lists"
-        if PurePath(cell).suffix.lower() in PHOTO_SUFFIXES:
+        if NUMBER.fullmatch(cell) or cell.lower() in ("true", "false"):
+            return "numbers"
+        if names_a_photo(cell):
             return "photos"
         return "prose" if cell.count(" ") > 1 else "words"
 
@@ -99,11 +112,12 @@ def _find_items(table: Table, holds: list[str], id_index: int | None) -> tuple[s
     def holding(*kinds: str) -> list[int]:
         return [index for index, kind in enumerate(holds) if kind in kinds and index != id_index]
 
-    skipped = {*map(plain_name, (*_NOT_FEATURES, *ID_NAMES))}
+    skipped = {*map(plain_name, _NOT_FEATURES)}
     numbers = [n for n in holding("numbers") if plain_name(table.columns[n]) not in skipped]
     if id_index and table.has_header and table.columns[0] == "column 1":
         numbers = [n for n in numbers if n]  # pandas' nameless index
-    texts = table.matching(TEXT_NAMES) or holding("prose")
+    named = ([n for n in table.matching(rank) if holds[n] != "lists"] for rank in TEXT_RANKS[:2])
+    texts = next(filter(None, named), holding("prose"))
     candidates = [
         ("lists", holding("lists")),
         ("prose", texts if len(numbers) <= FEW_COLUMNS else []),

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from seesay.datasets.collection.roles import FEW_COLUMNS
+from seesay.datasets.collection.printed import FEW_COLUMNS, NUMBER, is_vector, unpack
 from seesay.datasets.tables import Cell, Row, Table, cell_text, parquet
 from seesay.datasets.tables.cells import is_number
+from seesay.datasets.word_vectors import Line, split_words, width_of
 from seesay.errors import InputError
 
 _SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|average|avg|mean)\W*", re.IGNORECASE)
@@ -38,7 +39,9 @@ def read_columns(
             if id_column is not None:
                 ids.append(id_of(table, row, id_column))
             cells = [row.cells[index] for index in columns]
-            yield row.number, _unpacked(cells[0]) if len(cells) == 1 else cells
+            if len(cells) == 1:
+                cells = _unpacked(cells[0], f"{table}, row {row.number}")
+            yield row.number, cells
 
     return to_numbers(rows(), table), ids
 
@@ -76,27 +79,52 @@ def summary_rows(array: np.ndarray, ids: Sequence[str]) -> int:
     return 0
 
 
-def read_lines(lines: Sequence[str], path: Path) -> tuple[np.ndarray, list[str]] | None:
-    """Vectors as np.savetxt or word2vec writes them, or None if the lines are text."""
-
-    def rows(start: int) -> Iterator[tuple[int, list[str]]]:
-        return ((n, line.split()) for n, line in enumerate(islice(lines, start, None), start + 1))
-
-    top = sum(1 for _ in takewhile(lambda line: line.startswith("#"), lines))
-    sample = [words for _, words in islice(rows(top), 20)]
-    if sample and all(is_number(word) for words in sample for word in words[:1000]):
-        return to_numbers(rows(top), path), []
-    if sample[1:] and len(sample[0]) == 2 and all(map(str.isdigit, sample[0])):
-        top, sample = top + 1, sample[1:]  # the counts of words and of dimensions
-    if sample and all(w[FEW_COLUMNS + 1 :] and all(map(is_number, w[1:1000])) for w in sample):
-        ids = [words[0] for _, words in rows(top)]
-        return to_numbers(((n, words[1:]) for n, words in rows(top)), path), ids
+def read_lines(lines: list[Line], path: Path) -> tuple[np.ndarray, list[str]] | None:
+    """Vectors as np.savetxt, print or word2vec writes them; None if the lines are other."""
+    sample = lines[:20]
+    words = [line.split() for _, line in sample]
+    if not sample:
+        return None
+    are_spaced = [len(row) > 1 or "," not in row[0] for row in words]
+    is_counted = len(words[0]) == 2 and words[1:] and len(words[1]) - 1 == _number(words[0][1])
+    if any(are_spaced) and all(all(map(is_number, row)) for row in words) and not is_counted:
+        return to_numbers(((number, line.split()) for number, line in lines), path), []
+    if is_counted or width_of(sample) > FEW_COLUMNS:
+        return read_words(lines, path)
+    if _most(line.endswith((")", "]", "}", ">")) and is_vector(line) for _, line in sample):
+        return to_numbers(((n, unpack(line, f"{path}, row {n}")) for n, line in lines), path), []
     return None
 
 
-def _unpacked(cell: Cell) -> list[Cell]:
-    if isinstance(cell, str) and cell.startswith("["):
-        return cell.strip("[]").replace(",", " ").split()
+def read_words(lines: Iterable[Line], path: Path) -> tuple[np.ndarray, list[str]]:
+    """Word vectors, with the words as their ids."""
+    ids: list[str] = []
+
+    def rows() -> Iterator[tuple[int, list[Cell]]]:
+        for number, word, cells in split_words(lines, path):
+            ids.append(word)
+            yield number, cells
+
+    return to_numbers(rows(), path), ids
+
+
+def are_delimited_numbers(lines: list[Line]) -> bool:
+    """Whether the lines are a table of numbers, perhaps with a header or a column of ids."""
+    rows = [re.split(r'"?\s*[,;|]\s*"?', line) for _, line in lines[:20]]
+    return _most(
+        len(cells) > 1 and _most(NUMBER.fullmatch(cell.strip('[]"')) for cell in cells)
+        for cells in rows
+    )
+
+
+def _most(findings: Iterable[object]) -> bool:
+    found = list(map(bool, findings))
+    return 2 * sum(found) > len(found)
+
+
+def _unpacked(cell: Cell, where: str) -> list[Cell]:
+    if isinstance(cell, str) and is_vector(cell):
+        return unpack(cell, where)
     return cell if isinstance(cell, list) else [cell]
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from seesay.datasets.collection.arrays import read_arrays
+from seesay.datasets.collection.arrays import choose_matrix, read_arrays
+from seesay.datasets.collection.containers import load_arrays
 from seesay.datasets.tables import read_table, read_text
 from seesay.errors import InputError
 
@@ -70,8 +71,9 @@ def read_wikipedia(folder: Path) -> TwoViews:
     classes = [categories[int(number)] for *_, number in rows]
     features, texts = None, None
     if (matrices := folder / "raw_features.mat").is_file():
+        arrays = load_arrays(matrices, None, None)
         sift, lda = (
-            np.vstack([read_arrays(matrices, f"{view}_{part}", None)[0] for part in ("tr", "te")])
+            np.vstack([choose_matrix(arrays, matrices, f"{view}_{p}")[0] for p in ("tr", "te")])
             for view in "IT"
         )
         features = _one_row_each(sift, lda, len(rows), folder)
