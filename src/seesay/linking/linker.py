@@ -1,6 +1,5 @@
 """From files to vectors, to links between ids, to links that the checker has looked at."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from seesay.datasets.collection.link_tables import Tell
 from seesay.datasets.collection.reading import Collection
 from seesay.errors import InputError
 from seesay.linking.encoders import SIGLIP, Encoders
+from seesay.linking.verification import check_verifiable, verdicts
 from seesay.matching import Matcher, suggest
 from seesay.matching.fitting import FEWEST_PAIRS
 from seesay.matching.methods import DEFAULT
@@ -37,7 +38,7 @@ class Linker:
     text_encoder: str = SIGLIP
     device: str = "cpu"
     checker: "Checker | None" = None
-    tell: Callable[[str], object] = field(default=lambda _note: None, repr=False)
+    tell: Tell = field(default=lambda _note: None, repr=False)
 
     def fit(
         self,
@@ -108,7 +109,7 @@ class Linker:
             vectors, problems = self._encoders.photos(items, encoder, grounding)
             for row, problem in problems.items():
                 readable[row] = False
-                self.tell(f"left out: {problem}")
+                self.tell(UserWarning(f"left out: {problem}"))
             kept = np.flatnonzero(readable)
             ids, paths = [collection.ids[n] for n in kept], [items[n] for n in kept]
             collection, vectors = replace(collection, ids=ids, items=paths), vectors[kept]
@@ -164,28 +165,15 @@ class Linked:
             # The None on the end is what row -1, no partner, picks.
             links[name] = np.array([*side.ids, None], object)[rows[name]]
             if side.kind != "vectors":
-                items[side.kind] = np.array([*side.items, None], object)[rows[name]]
+                items[side.kind] = (
+                    pd.Series([*side.items, None], dtype=object)
+                    .iloc[rows[name]]
+                    .reset_index(drop=True)
+                )
             if side.kind == "texts":
                 links[f"{name}_text"] = items["texts"]
         if checker is None:
             return links
         check_verifiable(self.left, self.right)
-        linked = links.index[rows["right"] >= 0]
-        pairs = zip(items["photos"][linked], items["texts"][linked], strict=True)
-        verdicts = [_row(verdict) for verdict in checker.check_many(pairs, on_error="return")]
-        return links.join(pd.DataFrame(verdicts, linked, columns=_VERDICT_COLUMNS))
-
-
-_VERDICT_COLUMNS = ["label", "p_supported", "p_unclear", "p_contradicted", "suspect", "error"]
-
-
-def _row(verdict: Any) -> dict[str, Any]:
-    if isinstance(verdict, InputError):
-        return {"error": str(verdict)}
-    chances = {f"p_{label}": chance for label, chance in verdict.probabilities.items()}
-    return {"label": verdict.label, **chances, "suspect": verdict.suspect and verdict.suspect.text}
-
-
-def check_verifiable(left: Collection, right: Collection) -> None:
-    if {left.kind, right.kind} != {"photos", "texts"}:
-        raise InputError(f"--verify needs photos and texts, not {left.kind} and {right.kind}")
+        linked = rows["right"] >= 0
+        return links.join(verdicts(checker, items["photos"][linked], items["texts"][linked]))

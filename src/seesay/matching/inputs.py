@@ -1,5 +1,7 @@
 """Checking what the user passes. Nothing here changes or copies a valid array."""
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
@@ -79,6 +81,12 @@ def _as_array(values: ArrayLike | None, if_uneven: str) -> np.ndarray:
         return np.asarray([] if values is None else values)
     except ValueError as error:
         raise InputError(if_uneven) from error
+
+
+def as_probability(value: object, name: str) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{name} must be between 0 and 1, not {value!r}")
+    return float(value)
 
 
 def as_count(value: object, name: str) -> int:

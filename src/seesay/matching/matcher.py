@@ -8,7 +8,14 @@ from numpy.typing import ArrayLike
 from seesay.errors import InputError, SeesayError
 from seesay.files import StrPath
 from seesay.matching import assignment, fitting, storage
-from seesay.matching.inputs import MAX_CELLS, as_count, as_pairs, as_rows, as_vectors
+from seesay.matching.inputs import (
+    MAX_CELLS,
+    as_count,
+    as_pairs,
+    as_probability,
+    as_rows,
+    as_vectors,
+)
 from seesay.matching.methods import DEFAULT, learner_for
 from seesay.matching.quality import Quality
 
@@ -102,8 +109,7 @@ class Matcher:
         min_confidence: leave out less likely links.
         """
         fit, count = self._fitted, as_count(top, "top")
-        if not 0 <= min_confidence <= 1:
-            raise InputError(f"min_confidence must be between 0 and 1, not {min_confidence}")
+        min_confidence = as_probability(min_confidence, "min_confidence")
         if one_to_one:
             known = _one_each(fit.pairs)
             choices = assignment.assigned(fit.space, fit.calibration, known, abstain)

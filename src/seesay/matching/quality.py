@@ -32,6 +32,15 @@ class Quality:
     top1: float | None = None
     top10: float | None = None
 
+    @property
+    def advice(self) -> str:
+        """What to do if the match is not reliable."""
+        return (
+            "too few pairs to tell from luck"
+            if self.pairs < 6
+            else "add pairs, or check those given"
+        )
+
     def __str__(self) -> str:
         if self.auc is None:
             return "unchecked: there are no known pairs to test the links on"

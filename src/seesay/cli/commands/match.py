@@ -1,7 +1,7 @@
 """`seesay match` and `seesay suggest`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -9,14 +9,9 @@ from seesay.cli.console import DeviceOption, ModelOption, printable, tell
 from seesay.console import notes
 from seesay.errors import InputError
 
-if TYPE_CHECKING:
-    import numpy as np
-
-    from seesay.datasets.collection.reading import Collection
-
 app = typer.Typer()
 
-_COLLECTION = "Vectors (.npy, .npz, .mat, a table), a folder of photos, or texts (.txt, a table)."
+_COLLECTION = "Vectors (.npy, .mat, .h5ad, .vec, a table), a folder of photos, or texts."
 _FILES, _ENCODERS, _METHOD = "Reading the files", "Encoders", "Method"
 
 Left = Annotated[Path, typer.Argument(help=_COLLECTION)]
@@ -98,52 +93,37 @@ def match(
 
     Example: seesay match old.npy new.npy --pairs known.csv --out links.csv
     """
-    from seesay.datasets.collection.link_tables import check_link_path, write_links
-    from seesay.datasets.collection.reading import read_collection
-    from seesay.files import refuse_to_overwrite
-    from seesay.linking.linker import Linker, check_verifiable
-    from seesay.matching import Matcher
+    from seesay.datasets.collection.link_tables import write_links
+    from seesay.linking import link
 
-    matcher = Matcher(method, **_ssm_options(option or []))
-    if out:
-        check_link_path(out)
-    if out and save and out.resolve() == save.resolve():
-        raise InputError("--out and --save must be different files")
-    ours = read_collection(left, column=left_column, id_column=left_id)
-    theirs = read_collection(right, column=right_column, id_column=right_id)
-    if method == "ssm" and theirs.kind == "photos" != ours.kind:
-        matcher.options.setdefault("target", "right")
-    matcher.check()
-    inputs = [left, right, *ours.files, *theirs.files, Path(text_encoder.removeprefix("sif:"))]
-    for output in filter(None, (out, save)):
-        refuse_to_overwrite(output, [*inputs, *(pairs or [])])
-    known, classes = _known_pairs(pairs or [], ours, theirs)
-    checker = None
-    if verify:
-        check_verifiable(ours, theirs)
-        from seesay.checking import Checker
-
-        checker = Checker(model, device=device)
-    tell(ours)
-    tell(theirs)
-
-    linker = Linker(photo_encoder, text_encoder, device, checker, tell)
-    linked = linker.fit(ours, theirs, known, matcher, prior=prior, classes=classes)
-    quality = matcher.quality_
-    doubtful = quality.pairs > 0 and not quality.reliable
-    notes.print(str(quality), style="bold red" if doubtful else None)
-    if doubtful:
-        few = quality.pairs < 6
-        cause = "too few pairs to tell from luck" if few else "add pairs, or check those given"
-        notes.print(f"warning: do not trust these links yet: {cause}")
-    links = linked.links(
-        checker, top=top, one_to_one=one_to_one, abstain=abstain, min_confidence=min_confidence
+    links = link(
+        left,
+        right,
+        pairs,
+        out=out,
+        top=top,
+        one_to_one=one_to_one,
+        abstain=abstain,
+        min_confidence=min_confidence,
+        verify=verify,
+        save=save,
+        left_column=left_column,
+        right_column=right_column,
+        left_id=left_id,
+        right_id=right_id,
+        photo_encoder=photo_encoder,
+        text_encoder=text_encoder,
+        method=method,
+        options=_ssm_options(option or []),
+        prior=prior,
+        model=model,
+        device=device,
+        tell=_tell,
     )
-    write_links(links, out)
-    if save:
-        matcher.save(save)
-    lonely = int(links["right"].isna().sum())
-    tell(f"{len(links) - lonely:,} links; {lonely:,} left items with no partner")
+    if out is None:
+        write_links(links, None)
+    unmatched = int(links["right"].isna().sum())
+    tell(f"{len(links) - unmatched:,} links; {unmatched:,} left items with no partner")
 
 
 @app.command()
@@ -167,15 +147,16 @@ def suggest(
     from seesay.datasets.collection.link_tables import check_link_path, write_links
     from seesay.datasets.collection.reading import read_collection
     from seesay.linking.linker import Linker
+    from seesay.linking.run import known_pairs
 
     if out:
         check_link_path(out)
         if out.exists():
             raise InputError(f"{out} exists, and may hold pairs made by hand: choose a new name")
     ours = read_collection(left, column=left_column, id_column=left_id)
-    done = _known_pairs(pairs or [], ours)[0][:, 0]
+    done = known_pairs(pairs, ours, tell=_tell)[0][:, 0]
     tell(ours)
-    sheet = Linker(photo_encoder, text_encoder, device, tell=tell).suggest(ours, count, done)
+    sheet = Linker(photo_encoder, text_encoder, device, tell=_tell).suggest(ours, count, done)
     if out:
         write_links(sheet, out)
         tell(f"Fill in the right column of {out}, then give it to seesay match as --pairs")
@@ -183,20 +164,11 @@ def suggest(
         print(printable(name))
 
 
-def _known_pairs(tables: list[Path], *sides: "Collection") -> "tuple[np.ndarray, list[str] | None]":
-    """The pairs of all the tables, and their classes if every table has them."""
-    import numpy as np
-
-    from seesay.datasets.collection.link_tables import read_pairs
-
-    pairs = np.empty((0, len(sides)), np.intp)
-    classes: list[str] = []
-    for table in tables:
-        more, their_classes = read_pairs(table, *sides)
-        if not len(more):
-            tell(f"warning: {table} holds no pair yet: a row needs both its left and its right id")
-        pairs, classes = np.concatenate([pairs, more]), classes + (their_classes or [])
-    return pairs, classes if classes and len(classes) == len(pairs) else None
+def _tell(note: object) -> None:
+    if isinstance(note, Warning):
+        notes.print(printable(f"warning: {note}"), style="bold red")
+    else:
+        tell(note)
 
 
 def _ssm_options(settings: list[str]) -> dict[str, Any]:
