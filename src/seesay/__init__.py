@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from seesay.auditing import audit
     from seesay.checking import Checker, Claim, Verdict, Word
     from seesay.errors import InputError, SeesayError
+    from seesay.linking import link
     from seesay.matching import Matcher, suggest
 
 # Imported on first use, so that a command pays only for the parts that it runs.
@@ -20,6 +21,7 @@ _HOMES = {
     "auditing": ("audit",),
     "checking": ("Checker", "Claim", "Verdict", "Word"),
     "errors": ("InputError", "SeesayError"),
+    "linking": ("link",),
     "matching": ("Matcher", "suggest"),
 }
 __all__ = [
@@ -31,6 +33,7 @@ __all__ = [
     "Verdict",
     "Word",
     "audit",
+    "link",
     "suggest",
 ]
 

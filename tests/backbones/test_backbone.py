@@ -7,10 +7,10 @@ from PIL import Image
 
 from seesay import SeesayError
 from seesay.backbones.backbone import Backbone
+from seesay.backbones.configs import SIGLIP2
 from seesay.backbones.lexicon import Lexicon, in_a_scene
 from seesay.backbones.onnx.graph_builder import GraphBuilder
 from seesay.backbones.onnx.runtime import open_session
-from seesay.backbones.siglip import REPOSITORY, REVISION, fetch
 from seesay.backbones.tokens import normalise
 
 TEXTS = ["a tabby cat", "Two men, one with a café's umbrella; 3.5 m apart", "一只猫 🐈", "red"]
@@ -21,8 +21,10 @@ def reference(samples):
     """What `transformers` makes of a photo and some texts, with its own preprocessing."""
     torch = pytest.importorskip("torch", reason="needs the torch extra")
     transformers = pytest.importorskip("transformers", reason="needs the torch extra")
-    model = transformers.AutoModel.from_pretrained(REPOSITORY, revision=REVISION)
-    processor = transformers.AutoProcessor.from_pretrained(REPOSITORY, revision=REVISION)
+    model = transformers.AutoModel.from_pretrained(SIGLIP2.repository, revision=SIGLIP2.revision)
+    processor = transformers.AutoProcessor.from_pretrained(
+        SIGLIP2.repository, revision=SIGLIP2.revision
+    )
     inputs = processor(
         images=Image.open(samples / "chelsea.png"),
         text=[text.lower() for text in TEXTS],
@@ -53,7 +55,7 @@ def test_the_pytorch_path_agrees_with_the_cpu_path(samples, device, exact, cosin
     if not torch.get_device_module(device).is_available():
         pytest.skip(f"needs a {device} device")
     expected, tried = Backbone(exact=True), Backbone()
-    tried.towers = TorchTowers(fetch("config.json").parent, torch.device(device), exact=exact)
+    tried.towers = TorchTowers(SIGLIP2, torch.device(device), exact=exact)
     [one], [other] = (b.encode_photos([samples / "coffee.png"]) for b in (expected, tried))
     assert one.vector @ other.vector > cosine
     assert (one.patches.astype(float) * other.patches).sum(axis=1).mean() > cosine
@@ -72,7 +74,7 @@ def test_an_int8_layer_survives_outliers(seed, outlier, bits):
     [output] = graph.linear(
         graph.input("input", TensorProto.FLOAT, [8, 256]), (weight, weight[:, 0])
     )
-    session = open_session(graph.finish(output, TensorProto.FLOAT).SerializeToString())
+    session = open_session(graph.finish(output).SerializeToString())
     error = session.run(None, {"input": rows})[0] - (rows @ weight.T + weight[:, 0])
     assert (np.abs(error).max(axis=1) <= 0.08 * np.linalg.norm(rows, axis=1) + 1e-6).all()
 

@@ -4,13 +4,13 @@ import sys
 import numpy as np
 import pytest
 
-from seesay.backbones.onnx.graphs import saturation_graph
+from seesay.backbones.onnx.graph_builder import saturation_graph
 from seesay.backbones.onnx.runtime import cached_session
 
 FIRST_RUN = """
 import os, signal, sys, time
 from pathlib import Path
-from seesay.backbones.onnx.graphs import saturation_graph
+from seesay.backbones.onnx.graph_builder import saturation_graph
 from seesay.backbones.onnx.runtime import cached_session
 
 def compile_graph():

@@ -20,7 +20,7 @@ LONG = (
 def test_every_shortcut_agrees_with_the_whole_tower(checker):
     texts = [" ".join(LONG.split()[:count]) for count in (2, 6, 11, 18, 27, 45)]
     chosen = choose(checker.backbone.tokenizer.encode(texts))
-    assert chosen.tolist() == list(range(len(load_shortcuts())))
+    assert chosen.tolist() == list(range(len(load_shortcuts(checker.backbone.config))))
     fast, exact = checker.backbone.text_vectors(texts), Backbone(exact=True).text_vectors(texts)
     assert (fast * exact).sum(axis=1).min() > 0.98
 
@@ -45,8 +45,8 @@ def test_merging_joins_only_twins_while_there_are_any(seed, distinct):
     rows = random.normal(size=(distinct, 8)).astype(np.float32)[random.integers(distinct, size=12)]
     graph = GraphBuilder(None)
     merged, tokens = graph.input("rows", TensorProto.FLOAT, [12, 8]), MergedTokens(graph, 12)
-    for fewer in (4, 2):
-        merged = tokens.merge(merged, graph.op("LpNormalization", merged), fewer)
-    model = graph.finish(graph.op("Gather", merged, tokens.of_patches), TensorProto.FLOAT)
+    for left in (8, 6):
+        merged = tokens.merge(merged, graph.op("LpNormalization", merged), left)
+    model = graph.finish(graph.op("Gather", merged, tokens.of_patches))
     [restored] = open_session(model.SerializeToString()).run(None, {"rows": rows})
     assert restored == pytest.approx(rows, abs=1e-5)

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from seesay import Checker, InputError, SeesayError
-from seesay.checking.head import SHIPPED
+from seesay.checking.folders import SHIPPED
 
 TRUE_OF_CAT = [
     "A cat looks at the camera.",

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from seesay import Checker
+from seesay.checking.folders import open_model
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +32,9 @@ def test_it_opens(stored, samples):
 
 def test_its_weights_open_for_further_training(stored, samples, tmp_path):
     pytest.importorskip("onnxscript", reason="needs the train extra")
-    from seesay.training.head.model_folder import load_head, save_head
+    from seesay.checking.engines.networks import load_quick_head
+    from seesay.training.head.model_folder import save_model
 
-    save_head(load_head(stored), tmp_path, {})
+    model = open_model(stored)
+    save_model(replace(model, path=tmp_path), load_quick_head(model), None, {}, {})
     assert_it_answers_as_it_did(tmp_path, stored, samples)

@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,13 +9,16 @@ from typer.testing import CliRunner
 pytest.importorskip("torch", reason="needs the train extra")
 
 from seesay import Checker, InputError
+from seesay.checking.claims import split_claims
+from seesay.checking.engines.networks import load_quick_head
+from seesay.checking.folders import open_model
 from seesay.cli import app
 from seesay.datasets.labelled import LabelledPair
 from seesay.training import adaptation
 from seesay.training.head.examples import NOT_SUPPORTED, SUPPORTED
-from seesay.training.head.model_folder import load_head
 
 SUBJECTS = {"chelsea.png": "cat", "coffee.png": "cup"}
+split = partial(split_claims, count_tokens=lambda text: len(text.split()))
 
 
 @pytest.fixture(scope="module")
@@ -62,15 +66,15 @@ def test_a_head_that_only_gets_worse_is_saved_unchanged(crops, tmp_path, monkeyp
         ]
 
     saved = []
-    monkeypatch.setattr(adaptation, "save_head", lambda network, *_: saved.append(network))
+    monkeypatch.setattr(adaptation, "save_model", lambda _, network, *rest: saved.append(network))
     upside_down = pairs(crops[:2], "contradicted", "supported")
     dev = pairs(crops[2:4], "supported", "contradicted")
     assert adaptation.adapt(upside_down, dev, tmp_path, epochs=3).epoch == 0
-    shipped = load_head(adaptation.Head().folder).state_dict()
+    shipped = load_quick_head(open_model(None)).state_dict()
     assert all(np.array_equal(saved[0].state_dict()[name], shipped[name]) for name in shipped)
 
 
-def test_lone_captions_yield_false_sentences_and_identical_ones_an_error(tmp_path, checker):
+def test_lone_captions_yield_false_sentences_and_identical_ones_an_error(tmp_path):
     texts = [
         f"A {colour} {animal} sits on a {place}."
         for colour in ("black", "white", "brown")
@@ -78,26 +82,26 @@ def test_lone_captions_yield_false_sentences_and_identical_ones_an_error(tmp_pat
         for place in ("sofa", "rock")
     ]
     pairs = [LabelledPair(tmp_path / text, text, "supported") for text in texts]
-    examples, _ = adaptation._examples(pairs, pairs, checker.backbone, 0)
+    examples, _ = adaptation._examples(pairs, pairs, split, 0)
     made = [example for example in examples if example.allowed != SUPPORTED]
     assert {example.kind for example in made} == {"replaced", "nearby", "elsewhere"}
     assert all(e.text.lower().strip(".") not in e.premise.name.lower() and e.faults for e in made)
     alike = [LabelledPair(pair.photo, "A dog.", "supported") for pair in pairs]
     with pytest.raises(InputError, match="too few or too alike"):
-        adaptation._examples(alike, alike, checker.backbone, 0)
+        adaptation._examples(alike, alike, split, 0)
 
 
-def test_false_means_not_supported_and_a_long_true_text_is_learnt_by_claim(tmp_path, checker):
+def test_false_means_not_supported_and_a_long_true_text_is_learnt_by_claim(tmp_path):
     rows = (
         ("A dog. It is wet.", "supported"),
         ("A cat.", "contradicted"),
         ("cat " * 50, "contradicted"),
     )
     pairs = [LabelledPair(tmp_path, *row) for row in rows]
-    examples, _ = adaptation._examples(pairs, pairs, checker.backbone, 0)
+    examples, _ = adaptation._examples(pairs, pairs, split, 0)
     assert [example.allowed for example in examples] == [SUPPORTED, SUPPORTED, NOT_SUPPORTED]
 
 
 def test_the_model_to_start_from_is_never_written_over():
     with pytest.raises(InputError, match="the model to start from"):
-        adaptation.adapt([], [], adaptation.Head().folder)
+        adaptation.adapt([], [], open_model(None).path)

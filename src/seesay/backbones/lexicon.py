@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from seesay.backbones.configs import SIGLIP2, BackboneConfig
 from seesay.files import replacing
-
-SHIPPED = Path(__file__).with_name("lexicon.safetensors")
 
 
 def in_a_scene(word: str) -> str:
@@ -17,10 +16,13 @@ def in_a_scene(word: str) -> str:
 
 
 class Lexicon:
-    def __init__(self, path: Path = SHIPPED) -> None:
-        self._tensors = load_file(path)
+    def __init__(self, config: BackboneConfig = SIGLIP2, *, is_empty: bool = False) -> None:
+        self._tensors = load_file(Path(__file__).with_name(config.word_vectors))
         words = self._tensors["words"].tobytes().decode().split("\n")
-        self._rows = {word: row for row, word in enumerate(words)}
+        self._rows = {} if is_empty else {word: row for row, word in enumerate(words)}
+
+    def __contains__(self, word: str) -> bool:
+        return word in self._rows
 
     def get(self, word: str) -> np.ndarray | None:
         row = self._rows.get(word)
@@ -29,7 +31,7 @@ class Lexicon:
         return self._tensors["mean"] + self._tensors["levels"][row] * self._tensors["steps"][row]
 
 
-def save_lexicon(path: Path, words: Sequence[str], vectors: np.ndarray) -> None:
+def save_lexicon(config: BackboneConfig, words: Sequence[str], vectors: np.ndarray) -> None:
     """Words' vectors are mostly their shared mean, so the rest fits in a byte a number."""
     mean = vectors.mean(axis=0, dtype=np.float32)
     offsets = vectors - mean
@@ -40,5 +42,5 @@ def save_lexicon(path: Path, words: Sequence[str], vectors: np.ndarray) -> None:
         "steps": steps,
         "levels": np.rint(offsets / steps[:, None]).astype(np.int8),
     }
-    with replacing(path) as partial:
+    with replacing(Path(__file__).with_name(config.word_vectors)) as partial:
         partial.write_bytes(save(tensors))

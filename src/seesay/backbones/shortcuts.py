@@ -5,7 +5,6 @@ positions hardly vary from text to text, and others repeat each other, the more 
 text. Training fits each position as a blend of a chosen few, for five ranges of length.
 """
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,10 +12,9 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from seesay.backbones.siglip import BLOCKS, POSITIONS, WIDTH
+from seesay.backbones.configs import BackboneConfig
 from seesay.files import replacing
 
-SHIPPED = Path(__file__).with_name("shortcuts.safetensors")
 # The most tokens that a shortcut serves, with the end token, and how many positions it computes.
 COMPUTED = {4: 24, 11: 28, 16: 32, 23: 36, 35: 44}
 
@@ -26,12 +24,12 @@ class Shortcut:
     """After the first block, attention reads `blends @ computed`, plus `offsets` where skipped."""
 
     positions: np.ndarray  # those computed; the last position, which is the output, comes first
-    blends: np.ndarray  # (BLOCKS - 1) x POSITIONS x computed
-    offsets: np.ndarray  # (BLOCKS - 1) x skipped x WIDTH, in float16
+    blends: np.ndarray  # (blocks - 1) x all positions x computed
+    offsets: np.ndarray  # (blocks - 1) x skipped x width, in float16
 
     @property
     def skipped(self) -> np.ndarray:
-        return np.setdiff1d(np.arange(POSITIONS), self.positions)
+        return np.setdiff1d(np.arange(self.blends.shape[1]), self.positions)
 
 
 def choose(ids: np.ndarray) -> np.ndarray:
@@ -39,27 +37,23 @@ def choose(ids: np.ndarray) -> np.ndarray:
     return np.searchsorted(list(COMPUTED), np.count_nonzero(ids, axis=1))
 
 
-def load_shortcuts() -> list[Shortcut]:
+def load_shortcuts(config: BackboneConfig) -> list[Shortcut]:
     """One for each range of length. The last, for the longest texts, computes everything."""
-    tensors = load_file(SHIPPED)
+    tensors = load_file(Path(__file__).with_name(config.shortcuts))
     fitted = [
         Shortcut(*(tensors[f"{most}.{field}"] for field in Shortcut.__annotations__))
         for most in COMPUTED
     ]
-    backwards = np.tile(np.eye(POSITIONS, dtype=np.float32)[::-1], (BLOCKS - 1, 1, 1))
-    nothing = np.zeros((BLOCKS - 1, 0, WIDTH), np.float16)
-    return [*fitted, Shortcut(np.arange(POSITIONS)[::-1].copy(), backwards, nothing)]
+    backwards = np.tile(np.eye(config.positions, dtype=np.float32)[::-1], (config.blocks - 1, 1, 1))
+    nothing = np.zeros((config.blocks - 1, 0, config.width), np.float16)
+    return [*fitted, Shortcut(np.arange(config.positions)[::-1].copy(), backwards, nothing)]
 
 
-def digest() -> str:
-    return hashlib.sha256(SHIPPED.read_bytes()).hexdigest()[:6]
-
-
-def save_shortcuts(shortcuts: Sequence[Shortcut]) -> None:
+def save_shortcuts(config: BackboneConfig, shortcuts: Sequence[Shortcut]) -> None:
     tensors = {
         f"{most}.{field}": np.ascontiguousarray(array)
         for most, shortcut in zip(COMPUTED, shortcuts, strict=True)
         for field, array in asdict(shortcut).items()
     }
-    with replacing(SHIPPED) as partial:
+    with replacing(Path(__file__).with_name(config.shortcuts)) as partial:
         partial.write_bytes(save(tensors))

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
-from seesay.backbones.siglip import POSITIONS, fetch
+from seesay.backbones.checkpoints import damaged
+from seesay.backbones.configs import SIGLIP2, BackboneConfig
 
-MAX_TOKENS = POSITIONS - 1
 _END = 1
 # Left behind by caption generators; they say nothing about the photo.
 _CONTROL_TOKEN = re.compile(r"<(?:eos|bos|pad|unk|mask)>", re.IGNORECASE)
@@ -32,16 +32,20 @@ def normalise(text: str) -> str:
 class Tokenizer:
     """Reads `tokenizer.model`, which loads over ten times faster than `tokenizer.json`."""
 
-    def __init__(self) -> None:
-        self._pieces = SentencePieceProcessor(model_proto=fetch("tokenizer.model").read_bytes())
+    def __init__(self, config: BackboneConfig = SIGLIP2) -> None:
+        self._positions, path = config.positions, config.fetch("tokenizer.model")
+        try:
+            self._pieces = SentencePieceProcessor(model_proto=path.read_bytes())
+        except RuntimeError as error:
+            raise damaged(path) from error
 
     def count(self, text: str) -> int:
         return len(self._pieces.encode(text))
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        """Normalised texts as n x POSITIONS ids: at most MAX_TOKENS, the end token, then zeros."""
-        ids = np.zeros((len(texts), POSITIONS), np.int64)
+        """Normalised texts as n x positions ids: the tokens that fit, the end token, then zeros."""
+        ids = np.zeros((len(texts), self._positions), np.int64)
         for row, text in zip(ids, texts, strict=True):
-            tokens = [*self._pieces.encode(text)[:MAX_TOKENS], _END]
+            tokens = [*self._pieces.encode(text)[: self._positions - 1], _END]
             row[: len(tokens)] = tokens
         return ids

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import regex
 
 from seesay.backbones.tokens import blank_out_controls, normalise
+from seesay.checking import layout
+from seesay.checking.layout import Span
 from seesay.errors import InputError
 
 MAX_CHARACTERS = 20_000
 # The tower reads 63 tokens, but one false clause counts for little among that many.
 MAX_CLAIM_TOKENS = 40
-
-Span = tuple[int, int]
 
 _LETTERS = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u00ad]*"
 _WORD = regex.compile(rf"{_LETTERS}(?:['\u2019]{_LETTERS})*|\p{{Extended_Pictographic}}")
@@ -44,6 +44,7 @@ class ClaimText:
     sentence: str
     word_spans: list[Span]
     words: list[str]
+    context: str = ""  # the sentence before, if this one leans on it
 
 
 def word_spans(text: str, start: int = 0, end: int | None = None) -> list[Span]:
@@ -66,27 +67,53 @@ def readable_text(text: str) -> str:
     return text
 
 
-def split_claims(text: str, count_tokens: Callable[[str], int]) -> list[ClaimText]:
-    """Every word of the text falls in exactly one claim."""
-    text = readable_text(text)
-    claims = []
-    for sentence in _sentences(text):
-        for start, end in _parts(text, sentence, count_tokens):
-            if spans := word_spans(text, start, end):
-                part = text[start:end]
-                claims.append(ClaimText((start, end), normalise(part), spans, words_of(part)))
+def split_claims(
+    text: str, count_tokens: Callable[[str], int], *, by_layout: bool = True
+) -> list[ClaimText]:
+    """Every word of the text falls in exactly one claim.
+
+    Without `by_layout` only sentences count, not lines, tags or markup. Heads of format 1 were
+    trained that way.
+    """
+    typed = readable_text(text)
+    plain = layout.blank_out_markup(typed) if by_layout else typed
+    plain = plain if _WORD.search(plain) else typed
+    claims: list[ClaimText] = []
+    for unit, continues in _units(typed, plain) if by_layout else _only_sentences(typed):
+        for number, (start, end) in enumerate(_parts(plain, unit, count_tokens)):
+            if not (spans := word_spans(plain, start, end)):
+                continue
+            words = words_of(plain[start:end])
+            leans = by_layout and claims and (continues or number or layout.refers_back(words))
+            context = claims[-1].sentence if leans else ""
+            span = layout.with_markup(typed, plain, (start, end), unit)
+            claims.append(ClaimText(span, normalise(plain[start:end]), spans, words, context))
     return claims
 
 
-def _sentences(text: str) -> Iterator[Span]:
-    start = searched = 0
-    for stop in _SENTENCE_END.finditer(text):
+def _only_sentences(text: str) -> Iterator[tuple[Span, bool]]:
+    return ((sentence, False) for sentence in _sentences(text, (0, len(text))))
+
+
+def _units(typed: str, plain: str) -> Iterator[tuple[Span, bool]]:
+    """Sentences, tags and a title's parts, each with whether it continues the one before."""
+    for line in layout.lines(typed):
+        for sentence in _sentences(plain, line):
+            if tags := layout.tags(typed, sentence):
+                yield from ((tag, False) for tag in tags)
+            else:
+                yield from layout.title_parts(plain, sentence)
+
+
+def _sentences(text: str, span: Span) -> Iterator[Span]:
+    start = searched = span[0]
+    for stop in _SENTENCE_END.finditer(text, *span):
         # A stop with no letter before it, as in a numbered list, ends nothing.
         if any(map(str.isalpha, text[searched : stop.end()])):
             yield start, stop.end()
             start = stop.end()
         searched = stop.end()
-    yield start, len(text)
+    yield start, span[1]
 
 
 def _parts(text: str, span: Span, count_tokens: Callable[[str], int]) -> Iterator[Span]:

@@ -1,13 +1,35 @@
 """From the head's reading of each claim to one verdict on the text."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from seesay.backbones.backbone import EncodedPhoto
 from seesay.checking.claims import ClaimText
-from seesay.checking.head import Reading
-from seesay.checking.verdict import LABELS, Claim, Label, Verdict, Word
+from seesay.checking.scoring import caption_score
+from seesay.checking.verdict import LABELS, Claim, Label, Reason, Verdict, Word
+
+_UNJUDGED = np.array([0.0, 1.0, 0.0])
+
+
+@dataclass(frozen=True, eq=False)
+class SeenPhoto:
+    vector: np.ndarray
+    size: tuple[int, int]  # its upright width and height
+    thumbnail: bytes = b""
+    is_graphic: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What a head makes of one claim."""
+
+    probabilities: np.ndarray  # supported, unclear, contradicted
+    faults: np.ndarray  # for each word, the chance that it is a wrong one
+    alignment: np.ndarray  # words x the cells of a square grid
+    sentence: np.ndarray  # the claim's vector
+    checkable: bool = True
 
 
 def combine(claims: np.ndarray) -> np.ndarray:
@@ -27,22 +49,40 @@ def combine(claims: np.ndarray) -> np.ndarray:
 
 
 def make_verdict(
-    text: str, photo: EncodedPhoto, parts: Sequence[ClaimText], readings: Sequence[Reading]
+    text: str, photo: SeenPhoto, parts: Sequence[ClaimText], readings: Sequence[Reading]
 ) -> Verdict:
-    claims, words = [], []
+    claims, words, judged = [], [], []
     for part, reading in zip(parts, readings, strict=True):
-        named = _named(reading.probabilities)
-        claims.append(Claim(text[slice(*part.span)], *part.span, *named, reading.sentence))
-        # The claim's doubt falls in full on its likeliest culprit, so words compare across claims.
-        doubt = reading.probabilities[2] + reading.probabilities[1] / 2
-        supports = 1 - doubt * reading.faults / reading.faults.max()
+        chances, supports = _UNJUDGED, np.ones(len(part.words))
+        if reading.checkable and not photo.is_graphic:
+            chances = reading.probabilities.astype(float)
+            judged.append(chances := chances / chances.sum())
+            # A claim's whole doubt falls on its likeliest culprit, so words compare across claims.
+            faults = reading.faults.astype(float).clip(1e-12)
+            supports = 1 - (chances[2] + chances[1] / 2) * faults / faults.max()
+        label, probabilities = _named(chances)
+        claims.append(
+            Claim(
+                text[part.span[0] : part.span[1]],
+                *part.span,
+                label,
+                probabilities,
+                checkable=reading.checkable,
+                refers_back=bool(part.context),
+                vector=reading.sentence,
+            )
+        )
         for span, support in zip(part.word_spans, supports.tolist(), strict=True):
             words.append(Word(text[slice(*span)], *span, support))
-    label, probabilities = _named(combine(np.stack([r.probabilities for r in readings])))
-    suspect = None if label == "supported" else min(words, key=lambda word: word.support)
-    alignment = np.concatenate([reading.alignment for reading in readings])
+    reason: Reason | None = "graphic" if photo.is_graphic else None if judged else "uncheckable"
+    label, probabilities = _named(_UNJUDGED if reason else combine(np.stack(judged)))
+    suspect = None if reason or label == "supported" else min(words, key=lambda word: word.support)
+    alignment = np.concatenate([reading.alignment for reading in readings], dtype=np.float16)
+    side = math.isqrt(alignment.shape[1])
+    score = caption_score(photo.vector, claims, None if reason else probabilities["supported"])
+    seen = photo.size, photo.vector, alignment.reshape(-1, side, side)
     return Verdict(
-        text, label, probabilities, words, claims, suspect, photo.size, photo.vector, alignment
+        text, label, probabilities, words, claims, suspect, *seen, reason, score, photo.thumbnail
     )
 
 

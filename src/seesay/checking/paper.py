@@ -10,15 +10,13 @@ import torch
 from cachetools import LRUCache
 from PIL import Image
 
-from seesay.backbones.backbone import EncodedPhoto
-from seesay.backbones.siglip import PreparedPhoto, content_key
+from seesay.backbones.views import PreparedPhoto, content_key
 from seesay.checking.claims import ClaimText, readable_text, split_claims
-from seesay.checking.combining import make_verdict
-from seesay.checking.head import Reading
-from seesay.checking.pairs import AnyPhoto, Pair, attempt
+from seesay.checking.combining import Reading, SeenPhoto, make_verdict
+from seesay.checking.pairs import AnyPhoto, Outcome, PhotoTexts, attempt
 from seesay.checking.verdict import Verdict
-from seesay.errors import InputError, ModelError
-from seesay.networks.alignve.model import digest_of, load_model
+from seesay.errors import InputError
+from seesay.networks.alignve.model import load_model
 from seesay.networks.alignve.names import design_of
 from seesay.networks.alignve.network import Inputs
 from seesay.networks.alignve.ragged import Ragged
@@ -37,7 +35,6 @@ class PaperChecker:
     def __init__(self, folder: Path, device: str) -> None:
         self._device = find_device(device)
         model = load_model(folder)
-        self.digest = digest_of(folder)
         self._network, self._vocabulary = model.network.to(self._device), model.vocabulary
         self._kind = design_of(model.network.name).regions
         self._extractor = None
@@ -46,30 +43,34 @@ class PaperChecker:
         self._photos: LRUCache[str, _Seen] = LRUCache(_REMEMBERED_PHOTOS)
         self._turn = threading.Lock()
 
-    def judge(self, pairs: Iterator[Pair]) -> Iterator[Verdict | InputError]:
-        return map(partial(attempt, self._check), pairs)
+    def judge(self, items: Iterator[PhotoTexts]) -> Iterator[list[Outcome]]:
+        for photo, texts in items:
+            seen = attempt(self._see, photo)
+            if isinstance(seen, InputError):
+                yield [seen] * len(texts)
+            else:
+                yield [attempt(partial(self._check, *seen), text) for text in texts]
 
     @torch.no_grad()
-    def _check(self, photo: AnyPhoto, text: str) -> Verdict:
-        if isinstance(photo, PreparedPhoto):
-            raise ModelError(
-                "a model of the AlignVE paper cannot audit, which needs SigLIP2's photos and"
-                " vectors: use the shipped head, or one adapted from it by seesay train"
+    def _check(self, regions: Regions, size: tuple[int, int], text: str) -> Verdict:
+        with self._turn:
+            claims = split_claims(text, lambda claim: len(tokenise(claim)), by_layout=False)
+            readings = [self._read(regions, readable_text(text), claim) for claim in claims]
+        photo = SeenPhoto(regions.features.numpy().mean(0, np.float32), size)
+        return make_verdict(text, photo, claims, readings)
+
+    @torch.no_grad()
+    def _see(self, given: AnyPhoto) -> _Seen:
+        if isinstance(given, PreparedPhoto):
+            raise InputError(
+                "a model of the AlignVE paper takes the photo itself, not a view of it"
             )
         with self._turn:
-            claims = split_claims(text, lambda claim: len(tokenise(claim)))
-            regions, size = self._see(capture(photo))
-            readings = [self._read(regions, readable_text(text), claim) for claim in claims]
-        features = regions.features.numpy()
-        encoded = EncodedPhoto(features.mean(0, np.float32), features, size)
-        return make_verdict(text, encoded, claims, readings)
-
-    def _see(self, photo: PhotoFile | Image.Image) -> _Seen:
-        if not isinstance(photo, PhotoFile):
-            return self._extract(photo)
-        if (key := content_key(photo)) not in self._photos:
-            self._photos[key] = self._extract(photo)
-        return self._photos[key]
+            if not isinstance(photo := capture(given), PhotoFile):
+                return self._extract(photo)
+            if (key := content_key(photo)) not in self._photos:
+                self._photos[key] = self._extract(photo)
+            return self._photos[key]
 
     def _extract(self, photo: PhotoFile | Image.Image) -> _Seen:
         pixels, size = load_pixels(photo)
@@ -106,11 +107,11 @@ class PaperChecker:
 
 
 def _paint(values: np.ndarray, boxes: np.ndarray, side: int) -> np.ndarray:
-    """Words x regions -> words x side x side: the mean over the boxes that hold each cell."""
+    """Words x regions -> words x cells: the mean over the boxes that hold each cell."""
     centres = (np.arange(side) + 0.5) / side
     left, top, right, bottom = boxes.T[..., None, None]
     across, down = centres[None], centres[:, None]
     holds = (left <= across) & (across < right) & (top <= down) & (down < bottom)
     weakest = values.min(1, keepdims=True)  # what a cell outside every box gets
     painted = np.tensordot(values - weakest, holds / holds.sum(0).clip(1), axes=1)
-    return (painted + weakest[..., None]).astype(np.float32)
+    return painted.reshape(len(values), -1) + weakest

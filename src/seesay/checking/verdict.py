@@ -6,10 +6,17 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from seesay.checking.heatmaps import to_heat
+from seesay.checking.notebook import to_html
+from seesay.checking.trimming import MIN_SUPPORTED, Trimmed, trim
 from seesay.errors import InputError
 
 Label = Literal["supported", "unclear", "contradicted"]
 LABELS: tuple[Label, ...] = get_args(Label)
+Reason = Literal["graphic", "uncheckable"]
+REASONS: dict[Reason, str] = {
+    "graphic": "not judged: the picture is a screenshot, chart, logo or document",
+    "uncheckable": "not judged: the text says nothing that a photo could settle",
+}
 
 
 @dataclass(frozen=True)
@@ -24,14 +31,19 @@ class Word:
 
 @dataclass(frozen=True)
 class Claim:
-    """One sentence of the text, or one part of a very long sentence, judged alone."""
+    """A sentence, line or tag of the text, or one part of a very long sentence.
+
+    One that is not `checkable` is unclear, and has no part in the text's verdict.
+    """
 
     text: str
     start: int
     end: int
     label: Label
     probabilities: dict[str, float]
-    vector: np.ndarray = field(repr=False, compare=False)
+    checkable: bool = True
+    refers_back: bool = field(default=False, repr=False)  # to the claim before, as with "It is red"
+    vector: np.ndarray = field(default_factory=lambda: np.zeros(0), repr=False, compare=False)
 
     @property
     def span(self) -> tuple[int, int]:
@@ -51,6 +63,24 @@ class Verdict:
     photo_size: tuple[int, int] = field(repr=False)
     photo_vector: np.ndarray = field(repr=False, compare=False)
     alignment: np.ndarray = field(repr=False, compare=False)  # words x rows x columns
+    reason: Reason | None = None  # why it was left unclear without being judged
+    score: float = 0.0  # from 0 to 1; higher is a better caption of this photo
+    thumbnail: bytes = field(default=b"", repr=False, compare=False)  # a square JPEG
+
+    @property
+    def cleaned(self) -> str:
+        """The text without its false sentences, lines or tags, and otherwise as it was typed."""
+        return self.trim().text
+
+    def trim(self, min_supported: float = MIN_SUPPORTED) -> Trimmed:
+        """`cleaned`, with what was removed and why. A higher `min_supported` removes more."""
+        return trim(self.text, self.claims, min_supported)
+
+    def __bool__(self) -> bool:
+        raise TypeError('a verdict is not true or false: test verdict.label == "supported"')
+
+    def _repr_html_(self) -> str:
+        return to_html(self, REASONS[self.reason] if self.reason else "")
 
     def heatmap(self, word: Word | str, *, size: tuple[int, int] | None = None) -> np.ndarray:
         """Where the word was looked for, from 0 to 1, as height x width over the upright photo.
@@ -64,11 +94,14 @@ class Verdict:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON, without the vectors and heatmaps."""
-        shown = ("text", "start", "end", "label", "probabilities")
+        shown = ("text", "start", "end", "label", "probabilities", "checkable")
         return {
             "text": self.text,
             "label": self.label,
             "probabilities": self.probabilities,
+            "score": self.score,
+            "cleaned": self.cleaned,
+            "reason": self.reason,
             "suspect": asdict(self.suspect) if self.suspect else None,
             "words": [asdict(word) for word in self.words],
             "claims": [{name: getattr(claim, name) for name in shown} for claim in self.claims],

@@ -13,7 +13,10 @@ ModelOption = Annotated[
 ]
 DeviceOption = Annotated[str, typer.Option(help="cpu, cuda, cuda:N or mps.")]
 ExactOption = Annotated[
-    bool, typer.Option("--exact", help="Run the backbone in fp32: slower, nearly the same answers.")
+    bool, typer.Option("--exact", help="Run in fp32: slower, nearly the same answers.")
+]
+QuickOption = Annotated[
+    bool, typer.Option("--quick", help="Skip the second look: ten times as fast, but misses more.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 

@@ -1,14 +1,16 @@
 """How a row is shown, in the report and on the web pages alike."""
 
 import base64
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from seesay.auditing.store.results import Result
 from seesay.display.thumbnails import Thumbnail
 
+Result = Mapping[str, Any]  # a row of an audit's results
 _SHOWN_CHARACTERS = 400
 
 

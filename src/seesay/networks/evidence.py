@@ -4,15 +4,14 @@ This is AlignVE's idea (its equations 15 to 17) on features that already share a
 nothing to learn: its buffers are only statistics of the training photos and texts.
 """
 
+import math
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
 
-from seesay.backbones.siglip import WIDTH
-
-WORD_EVIDENCE, SENTENCE_EVIDENCE = 33, 13  # numbers for each
+WORD_EVIDENCE, SENTENCE_EVIDENCE = 37, 13  # numbers for each
 RIVALS = 1536  # common words against which each word is compared
 _AXES = 96
 _TOP = (1, 4, 16, 64)  # how many of the best patches each pooled value takes
@@ -27,10 +26,10 @@ class Spread(nn.Module):
     mean: Tensor
     axes: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.zeros(WIDTH))
-        self.register_buffer("axes", torch.zeros(WIDTH, _AXES))
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("axes", torch.zeros(width, _AXES))
 
     def fit(self, vectors: Tensor) -> None:
         self.mean.copy_(vectors.mean(0))
@@ -60,11 +59,11 @@ class Evidence(nn.Module):
     word_mean: Tensor
     rivals: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.photos, self.patches, self.sentences = Spread(), Spread(), Spread()
-        self.register_buffer("word_mean", torch.zeros(WIDTH))
-        self.register_buffer("rivals", torch.zeros(WIDTH, RIVALS, dtype=torch.int8))
+        self.photos, self.patches, self.sentences = Spread(width), Spread(width), Spread(width)
+        self.register_buffer("word_mean", torch.zeros(width))
+        self.register_buffer("rivals", torch.zeros(width, RIVALS, dtype=torch.int8))
 
     def fit(self, photos: Tensor, patches: Tensor, sentences: Tensor, common_words: Tensor) -> None:
         self.photos.fit(photos)
@@ -107,7 +106,7 @@ class Evidence(nn.Module):
             topics @ photo[:, None],
             _pool(topics @ patches.T),
         ]
-        of_words = torch.cat([placed.evidence, *in_context], -1)
+        of_words = torch.cat([placed.evidence, *in_context, _whereabouts(placed)], -1)
         return of_words, torch.cat([*of_whole, *of_parts], -1), seen.alignment
 
     def _look_for(self, words: Tensor, photo: Tensor, patches: Tensor) -> tuple[_Words, Tensor]:
@@ -178,9 +177,18 @@ def _in_context(
     return of_words, of_sentences
 
 
+def _whereabouts(words: _Words) -> Tensor:
+    """Where each word was found: across, down, how far from the middle, and across more loosely."""
+    side = math.isqrt(words.region.shape[-1])
+    steps = torch.linspace(-1, 1, side, device=words.region.device)
+    across, down = steps.repeat(side), steps[:, None].expand(side, side).flatten()
+    loosely = (_SHARPNESS / 2 * words.alignment).softmax(-1) @ across[:, None]
+    return torch.cat([words.region @ torch.stack([across, down, across.abs()], 1), loosely], -1)
+
+
 def _ridge_inverse(gram: Tensor) -> Tensor:
     """By Newton and Schulz's iteration, since ONNX has no inverse. Twelve rounds serve 64 words."""
-    identity = torch.eye(gram.shape[-1])
+    identity = torch.eye(gram.shape[-1], device=gram.device)
     matrix = gram + _RIDGE * identity
     inverse = identity / matrix.abs().sum(-1, keepdim=True).amax(-2, keepdim=True)
     for _ in range(12):

@@ -2,8 +2,11 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +18,19 @@ with needs_extra("train", "Training"):
     from torch import Tensor
 
 from seesay.backbones.backbone import Backbone
-from seesay.checking.claims import split_claims
-from seesay.checking.head import Head, find_model, is_paper_model
+from seesay.checking.claims import ClaimText, split_claims
+from seesay.checking.engines.networks import load_adapter, load_quick_head, load_second_head
+from seesay.checking.folders import ADAPTER_FILE, GRAPHICS_FILE, Settings, open_model
 from seesay.datasets.labelled import LabelledPair, digest
 from seesay.files import StrPath
-from seesay.networks.head import HeadNetwork
+from seesay.networks.head import Reader
 from seesay.training.evaluation import refuse_unreadable
 from seesay.training.head.examples import BY_LABEL, CONTRADICTED, NOT_SUPPORTED, SUPPORTED, Example
 from seesay.training.head.features import FeatureCache
-from seesay.training.head.model_folder import load_head, save_head
-from seesay.training.head.objective import batch_loss, predict, score
+from seesay.training.head.model_folder import save_model
+from seesay.training.head.objective import batch_loss, predict, reading, score
 from seesay.training.head.rows import MAX_WORDS, Rows, tabulate
+from seesay.training.head.states import StateReader
 from seesay.training.loop import Recipe, best_epoch, train
 from seesay.training.outputs import (
     CHECKPOINT,
@@ -71,55 +76,89 @@ def adapt(
     start: StrPath = "default",
     cache: Path | None = None,
     device: str = "cpu",
+    quick: bool = False,
     **recipe_changes: Any,
 ) -> Adaptation:
-    """Train on from the head `start`, into the folder `out`. The backbone stays frozen."""
+    """Train on from the model `start`, into the folder `out`. Only its readers change.
+
+    With `quick`, the new model has no second look.
+    """
     refuse_unreadable((*training, *dev))
-    if is_paper_model(find_model(start)):
-        raise InputError(f"{start} is a model of the AlignVE paper: only a head can be adapted")
-    recipe, first = replace(RECIPE, **recipe_changes), Head(start)
-    if out.exists() and out.samefile(first.folder):
+    first, settings = open_model(start).as_head("training"), Settings(device, quick=quick)
+    if out.exists() and out.samefile(first.path):
         raise InputError(f"{out} is the model to start from: choose another folder for the output")
-    network, backbone = load_head(first.folder), Backbone(device=device)
-    own, held_out = _examples(training, dev, backbone, recipe.seed)
+    recipe, vlm = replace(RECIPE, **recipe_changes), first.vlm(settings)
+    network, backbone = load_quick_head(first), Backbone(first.backbone, device=device)
+    split = partial(split_claims, count_tokens=backbone.tokenizer.count, by_layout=first.discerns)
+    own, held_out = _examples(training, dev, split, recipe.seed)
     claim_folder(out)
-    features = FeatureCache(cache or out / PASSING_FEATURES, backbone)
-    moved = list(_moved(own, recipe.seed))
-    rows = tabulate(own + moved, features, network.evidence)
-    dev_rows = tabulate(held_out, features, network.evidence)
-    del features  # closes its file, so that it can be discarded
-    chosen = _worth_training_on(rows, network)
-
-    def batches(generator: np.random.Generator) -> list[Tensor]:
-        by_length = rows.batches(generator.permutation(chosen), _BATCH)
-        return [by_length[index] for index in generator.permutation(len(by_length))]
-
-    loss_before, before = score(network.reader, dev_rows)
-    say(f"before: dev loss {loss_before:.3f}, dev accuracy {before:.1%}")
-    history = train(
-        network.reader,
-        batches,
-        lambda reader, batch: batch_loss(reader, rows, batch),
-        lambda reader: score(reader, dev_rows),
-        recipe,
-        checkpoint=out / CHECKPOINT,
-        data=f"{first.digest} {backbone.towers.name} {digest(training)} {digest(dev)}",
-        report=say_epoch,
+    cache = cache or out / PASSING_FEATURES
+    with closing(FeatureCache(cache, backbone)) as features:
+        examples = own + list(_moved(own, recipe.seed))
+        tables = [tabulate(part, features, network.evidence) for part in (examples, held_out)]
+    chosen = _worth_training_on(tables[0], network.reader)
+    data = f"{first.fingerprint(settings)} {backbone.towers.name} {digest(training)} {digest(dev)}"
+    fit = partial(_fit, chosen=chosen, recipe=recipe, data=data)
+    result, second = fit(network.reader, *tables, checkpoint=out / CHECKPOINT), None
+    if vlm:
+        say("The second look:")
+        second, states = load_second_head(first, vlm), StateReader(vlm, backbone, cache, device)
+        with closing(states.photos):
+            tables = [states.tabulate(rows, load_adapter(first, states.device)) for rows in tables]
+        result = fit(second.reader, *tables, checkpoint=out / f"second-{CHECKPOINT}")
+    kept = [GRAPHICS_FILE] * first.discerns + [ADAPTER_FILE] * bool(vlm)
+    notes = {"from": first.fingerprint(settings), "rows": len(training), "recipe": asdict(recipe)}
+    save_model(
+        replace(first, path=out, second_look=vlm),
+        network,
+        second,
+        {name: (first.path / name).read_bytes() for name in kept},
+        {"adapted": notes | asdict(result)},
     )
-    best = best_epoch(history, recipe.keep)
-    result = Adaptation(before, best.accuracy, best.number)
-    if best.loss >= loss_before:
-        say("No epoch did better on the dev rows, so the model is saved unchanged.")
-        network, result = load_head(first.folder), Adaptation(before, before, 0)
-    notes = {"from": first.digest, "rows": len(training), "recipe": asdict(recipe)}
-    save_head(network, out, {"adapted": notes | asdict(result)})
     discard_features(out)
     say(f"dev accuracy: {result.before:.1%} before, {result.after:.1%} after")
     return result
 
 
+def _fit(
+    reader: Reader,
+    rows: Rows,
+    dev: Rows,
+    *,
+    chosen: np.ndarray,
+    recipe: Recipe,
+    checkpoint: Path,
+    data: str,
+) -> Adaptation:
+    def batches(generator: np.random.Generator) -> list[Tensor]:
+        by_length = rows.batches(generator.permutation(chosen), _BATCH)
+        return [by_length[index] for index in generator.permutation(len(by_length))]
+
+    def validate(_: object) -> tuple[float, float]:
+        return score(predict(reading(reader, dev), dev), dev.allowed)
+
+    first, (loss_before, before) = deepcopy(reader.state_dict()), validate(reader)
+    say(f"before: dev loss {loss_before:.3f}, dev accuracy {before:.1%}")
+    history = train(
+        reader,
+        batches,
+        lambda _, batch: batch_loss(reading(reader, rows), rows, batch),
+        validate,
+        recipe,
+        checkpoint=checkpoint,
+        data=data,
+        report=say_epoch,
+    )
+    best = best_epoch(history, recipe.keep)
+    if best.loss < loss_before:
+        return Adaptation(before, best.accuracy, best.number)
+    say("No epoch did better on the dev rows, so this head is saved unchanged.")
+    reader.load_state_dict(first)
+    return Adaptation(before, before, 0)
+
+
 def _examples(
-    training: Pairs, dev: Pairs, backbone: Backbone, seed: int
+    training: Pairs, dev: Pairs, split: Callable[[str], list[ClaimText]], seed: int
 ) -> tuple[list[Example], list[Example]]:
     labels = {pair.label for pair in (*training, *dev)}
     # A sentence marked false may be contradicted, or only impossible to confirm.
@@ -131,9 +170,12 @@ def _examples(
     def of(pairs: Pairs, name: str) -> list[Example]:
         examples, too_long = [], 0
         for pair in pairs:
-            claims = split_claims(pair.text, backbone.tokenizer.count)
+            claims = split(pair.text)
             if pair.label == "supported":  # Only then is each claim's label known.
-                examples += [Example(pair.photo, c.sentence, SUPPORTED, "own") for c in claims]
+                examples += [
+                    Example(pair.photo, c.sentence, SUPPORTED, "own", context=c.context)
+                    for c in claims
+                ]
             elif sum(len(claim.words) for claim in claims) <= MAX_WORDS:
                 examples.append(Example(pair.photo, pair.text, allowed[pair.label], "own"))
             else:
@@ -193,7 +235,7 @@ def _moved(examples: Sequence[Example], seed: int) -> Iterator[Example]:
             yield Example(photo, example.text, CONTRADICTED, "moved")
 
 
-def _worth_training_on(rows: Rows, network: HeadNetwork) -> np.ndarray:
+def _worth_training_on(rows: Rows, reader: Reader) -> np.ndarray:
     """A moved sentence may be true by chance, so it counts only where the first head is sure."""
-    is_sure = predict(network.reader, rows).softmax(1)[:, 2].numpy() > _SURE
+    is_sure = predict(reading(reader, rows), rows).softmax(1)[:, 2].numpy() > _SURE
     return np.flatnonzero(is_sure | [example.kind != "moved" for example in rows.examples])

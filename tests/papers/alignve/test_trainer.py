@@ -6,7 +6,6 @@ import torch
 from seesay import Checker, InputError
 from seesay.backbones.siglip import prepare
 from seesay.datasets.published.snli_ve import read_snli_ve
-from seesay.errors import ModelError
 from seesay.papers.alignve import cache, trainer
 from seesay.papers.alignve.trainer import Settings, Trainer, train_model
 from seesay.papers.alignve.vocabulary import load_vocabulary
@@ -67,7 +66,7 @@ def test_a_bad_pair_does_not_end_the_others(splits, paper_checker):
     *errors, verdict = paper_checker.check_many(pairs, on_error="return")
     assert [isinstance(error, InputError) for error in errors] == [True] * 3
     assert verdict.label == "supported"
-    with pytest.raises(ModelError, match="audit"):
+    with pytest.raises(InputError, match="the photo itself"):
         paper_checker.check(prepare(photo), "A red wall.")
 
 

@@ -1,18 +1,47 @@
-"""SigLIP2 on the CPU, through ONNX Runtime."""
+"""The backbones through ONNX Runtime. Each call uses one thread, and they may run side by side."""
 
 import threading
+from collections.abc import Callable, Sequence
 from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from onnxruntime import InferenceSession
-from safetensors import safe_open
+from safetensors.numpy import load_file
 
+from seesay.backbones.configs import BackboneConfig, VlmConfig
+from seesay.backbones.digests import digest, digest_of_files, digest_of_package
+from seesay.backbones.llama import TOKEN_TABLE
 from seesay.backbones.onnx.runtime import cached_session
-from seesay.backbones.shortcuts import choose, digest, load_shortcuts
-from seesay.backbones.siglip import REVISION, WIDTH, fetch
+from seesay.backbones.prompts import Prompts, Question
+from seesay.backbones.shortcuts import choose, load_shortcuts
 
-# Raise this with any change to what the graphs compute: it names cached graphs and features.
-_GRAPH_VERSION = 2
+
+class _Graph:
+    """A function of `module` that builds a graph. It is run only if the cache lacks its result."""
+
+    def __init__(self, module: str, function: str, name: str, arguments: Callable[[], tuple]):
+        self._module, self._function, self._arguments = module, function, arguments
+        self._name, self._loading = f"{function}-{name}", threading.Lock()
+        self._session: InferenceSession | None = None
+
+    def run(self, inputs: dict[str, Any]) -> list[np.ndarray]:
+        return self.load().run(None, inputs)
+
+    def load(self) -> InferenceSession:
+        with self._loading:
+            self._session = self._session or cached_session(self._name, self._compile)
+        return self._session
+
+    def _compile(self) -> bytes:
+        build = getattr(import_module(f"{__package__}.{self._module}"), self._function)
+        return build(*self._arguments()).SerializeToString()
+
+
+def _compiler() -> str:
+    return digest_of_package("backbones/onnx/*.py", "backbones/llama.py", "backbones/shortcuts.py")
 
 
 @cache
@@ -21,63 +50,81 @@ def safe_weight_bits() -> int:
 
     Asking the kernel itself is surer than reading CPU flags, which the runtime may not use.
     """
-
-    def compile_graph() -> bytes:
-        from seesay.backbones.onnx.graphs import saturation_graph
-
-        return saturation_graph().SerializeToString()
-
-    probe = cached_session(f"saturation-v{_GRAPH_VERSION}", compile_graph)
-    [product] = probe.run(None, {"levels": np.full((16, 64), 255, np.uint8)})
+    probe = _Graph("graph_builder", "saturation_graph", _compiler(), tuple)
+    [product] = probe.run({"levels": np.full((16, 64), 255, np.uint8)})
     return 8 if (product == 64 * 255 * 127).all() else 7
 
 
 class CpuTowers:
-    """Each tower is loaded on first use. Calls are single-threaded and may run side by side."""
-
     photo_batch = 1
     text_batch = 8  # Enough rows to pay for reading the weights from memory.
 
-    def __init__(self, *, exact: bool) -> None:
-        self._weight_bits = None if exact else safe_weight_bits()
-        precision = "fp32" if exact else f"int{self._weight_bits}"
-        self.name = f"cpu-{precision}-v{_GRAPH_VERSION}-{digest()}"
-        self._checkpoint = fetch("model.safetensors")
-        self._weights = safe_open(self._checkpoint, "numpy")
-        self._shortcuts = load_shortcuts()
-        self._sessions: dict[str, InferenceSession] = {}
-        self._loading = {"photo": threading.Lock(), "text": threading.Lock()}
+    def __init__(self, config: BackboneConfig, *, exact: bool) -> None:
+        self._exact, bits = exact, None if exact else safe_weight_bits()
+        self._weights, self._shortcuts = config.weights(), load_shortcuts(config)
+        fitted = digest_of_package(f"backbones/{config.shortcuts}")
+        self.name, self._width = digest(config, bits, _compiler(), fitted), config.width
+        self._photo, self._text = (
+            _Graph("siglip_graphs", function, self.name, lambda: (config, bits))
+            for function in ("photo_graph", "text_graph")
+        )
 
     def encode_photos(self, pixels: np.ndarray) -> np.ndarray:
-        session = self._session("photo")
-        return np.stack([session.run(None, {"pixels": photo})[0] for photo in pixels])
+        return np.stack([self._photo.run({"pixels": photo})[0] for photo in pixels])
 
     def encode_texts(self, ids: np.ndarray) -> np.ndarray:
-        table = self._weights.get_slice("text_model.embeddings.token_embedding.weight")
-        distinct, places = np.unique(ids, return_inverse=True)
-        rows = np.concatenate([table[token : token + 1] for token in distinct.tolist()])
-        chosen = choose(ids) if self._weight_bits else np.full(len(ids), -1)
-        vectors = np.empty((len(ids), WIDTH), np.float32)
+        tokens = self._weights.rows("text_model.embeddings.token_embedding.weight", ids)
+        chosen = np.full(len(ids), -1) if self._exact else choose(ids)
+        vectors = np.empty((len(ids), self._width), np.float32)
         for index in np.unique(chosen):
             shortcut = self._shortcuts[index]
             inputs = {
-                "tokens": rows[places[chosen == index]],
+                "tokens": tokens[chosen == index],
                 "shortcut": np.array(index, np.int64),
                 "positions": shortcut.positions,
                 "blends": shortcut.blends,
             }
-            [vectors[chosen == index]] = self._session("text").run(None, inputs)
+            [vectors[chosen == index]] = self._text.run(inputs)
         return vectors
 
-    def _session(self, tower: str) -> InferenceSession:
-        def compile_graph() -> bytes:
-            from seesay.backbones.onnx import graphs
 
-            build = graphs.photo_graph if tower == "photo" else graphs.text_graph
-            return build(self._checkpoint, self._weight_bits).SerializeToString()
+class CpuVlm:
+    """`adapter` is a file of low-rank changes to the language model."""
 
-        with self._loading[tower]:
-            if tower not in self._sessions:
-                name = f"{REVISION[:8]}-{tower}-{self.name}"
-                self._sessions[tower] = cached_session(name, compile_graph)
-        return self._sessions[tower]
+    def __init__(self, config: VlmConfig, adapter: Path | None, *, exact: bool) -> None:
+        bits = None if exact else safe_weight_bits()
+        self._weights, self.prompts = config.weights(), Prompts(config)
+        self.name = digest(config, bits, _compiler())
+        self._photo = _Graph("vlm_graphs", "photo_graph", self.name, lambda: (config, bits))
+        self._language = _Graph(
+            "vlm_graphs",
+            "language_graph",
+            digest(self.name, adapter and digest_of_files([adapter])),
+            lambda: (config, load_file(adapter) if adapter else {}, bits),
+        )
+        self._past_names = [f"{kind}{layer}" for layer in range(config.layers) for kind in "kv"]
+        self._no_past = np.zeros((1, config.key_heads, 0, config.width // config.heads), np.float32)
+
+    def encode_photo(self, close_up: np.ndarray) -> np.ndarray:
+        """Tokens x width, in float16 to halve what is kept."""
+        return self._photo.run({"pixels": close_up})[0].astype(np.float16)
+
+    def read_photo(self, tokens: np.ndarray) -> list[np.ndarray]:
+        """Each layer's keys and values for all that comes before a claim."""
+        before, after = map(self._embed, (self.prompts.before_photo, self.prompts.after_photo))
+        rows = np.concatenate([before, tokens, after])
+        return self._run(rows, [self._no_past] * len(self._past_names), adapt=False)[1:]
+
+    def ask(self, past: Sequence[np.ndarray], question: Question) -> np.ndarray:
+        """(Words + 1) x width. One claim a run, so that no other can change it by a bit."""
+        return self._run(self._embed(question.ids), past, adapt=True)[0][question.read_at]
+
+    def _embed(self, ids: np.ndarray) -> np.ndarray:
+        return self._weights.rows(TOKEN_TABLE, ids)
+
+    def _run(
+        self, rows: np.ndarray, past: Sequence[np.ndarray], *, adapt: bool
+    ) -> list[np.ndarray]:
+        total = np.array([past[0].shape[2] + len(rows)], np.int32)
+        inputs = {"rows": rows, "adapt": np.array(adapt, np.float32), "total": total}
+        return self._language.run(inputs | dict(zip(self._past_names, past, strict=True)))

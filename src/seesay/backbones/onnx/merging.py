@@ -12,7 +12,7 @@ class MergedTokens:
     """Keeps track of how many patches each token stands for, and which."""
 
     def __init__(self, graph: GraphBuilder, patches: int) -> None:
-        self._op = graph.op
+        self._graph, self._op = graph, graph.op
         self._count = patches
         self._sizes: str | np.ndarray = np.ones((patches, 1), np.float32)
         self.of_patches: str | np.ndarray = np.arange(patches)  # each patch's token
@@ -24,16 +24,17 @@ class MergedTokens:
         logs = self._op("Transpose", self._op("Log", self._sizes))
         return self._op("Expand", logs, [1, 1, queries or self._count, self._count])
 
-    def merge(self, rows: str, keys: str, fewer: int) -> str:
-        """The rows, `fewer` fewer. Ward's criterion on the unit `keys` chooses which to join."""
+    def merge(self, rows: str, keys: str, left: int) -> str:
+        """The rows, as only `left`. Ward's criterion on the unit `keys` chooses which to join."""
         op, sizes, count = self._op, self._sizes, self._count
-        self._count -= fewer
+        self._count = left
         distances = op("Sub", np.float32(1), op("Gemm", keys, keys, transB=1))
         lightness = op("Reciprocal", sizes)
         costs = op("Div", distances, op("Add", lightness, op("Transpose", lightness)))
         # Each token looks only at earlier ones, so that of two twins one stays.
         to_earlier = op("Add", costs, _NEVER * np.triu(np.ones((count, count), np.float32)))
-        kept = op("TopK", op("ReduceMin", to_earlier, [1], keepdims=0), [self._count])
+        cheapest = op("ReduceMin", to_earlier, [1], keepdims=0)
+        _, kept = self._graph.op_with_outputs(2, "TopK", cheapest, [left])
         to_kept = op("Sub", costs, _NEVER * np.eye(count, dtype=np.float32))
         homes = op("ArgMin", op("Gather", to_kept, kept, axis=1), axis=1, keepdims=0)
         members = op("Equal", np.arange(self._count)[:, None], homes)  # kept x count

@@ -7,7 +7,14 @@ from typing import Annotated
 
 import typer
 
-from seesay.cli.console import DeviceOption, ExactOption, JsonOption, ModelOption, results
+from seesay.cli.console import (
+    DeviceOption,
+    ExactOption,
+    JsonOption,
+    ModelOption,
+    QuickOption,
+    results,
+)
 
 app = typer.Typer()
 
@@ -20,6 +27,7 @@ def evaluate(
     ] = None,
     as_json: JsonOption = False,
     model: ModelOption = None,
+    quick: QuickOption = False,
     device: DeviceOption = "cpu",
     exact: ExactOption = False,
 ) -> None:
@@ -34,7 +42,7 @@ def evaluate(
     from seesay.training import evaluation
 
     pairs = read_labelled(file, images)
-    scores = evaluation.evaluate(Checker(model, device=device, exact=exact), pairs)
+    scores = evaluation.evaluate(Checker(model, quick=quick, device=device, exact=exact), pairs)
     if as_json:
         print(json.dumps(asdict(scores)))
         return

@@ -63,6 +63,9 @@ def train(
     captions: Annotated[
         bool, typer.Option("--captions", help="There are no labels: every sentence is true.")
     ] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Adapt only the quick look, and save no second look.")
+    ] = False,
     cache: Cache = None,
     device: DeviceOption = "cpu",
     epochs: Epochs = None,
@@ -94,7 +97,9 @@ def train(
         _refuse_unless_head(model, (vectors, resnet, detector, bf16))
         from seesay.training.adaptation import adapt
 
-        adapt(training, held_out, out, start=model, cache=cache, device=device, **changes)
+        adapt(
+            training, held_out, out, start=model, cache=cache, device=device, quick=quick, **changes
+        )
     tell(f"Saved. Use it with --model {out}")
 
 
@@ -136,7 +141,7 @@ def alignve(
 
     changes = _given(epochs=epochs, rate=rate, optimiser=optimiser and optimiser.value, seed=seed)
     settings = _settings(changes, resnet, detector, bf16)
-    plan = experiments.Plan(settings, short_epochs, sweep or experiments.SWEEP)
+    plan = experiments.RunPlan(settings, short_epochs, sweep or experiments.SWEEP)
     tables = reproduction.reproduce(
         data, out, plan, vectors=vectors, images=images, only=only or (), cache=cache, device=device
     )
@@ -152,11 +157,11 @@ def _require_train_extra(purpose: str) -> None:
 
 
 def _refuse_unless_head(model: str, paper_options: tuple[str, str, str, bool]) -> None:
-    from seesay.checking.head import find_model
+    from seesay.checking.folders import open_model
 
     choices = f"the paper's models are {', '.join(sorted(names.DESIGNS))}"
     try:
-        find_model(model)
+        open_model(model)
     except ModelError as error:
         raise InputError(f"{error}; {choices}") from error
     if paper_options != (names.VECTORS, names.RESNET, names.DETECTOR, False):

@@ -76,9 +76,6 @@ class RunPlan:
         return list(dict.fromkeys(runs))
 
 
-Plan = RunPlan  # until cli/commands/train.py has moved over
-
-
 def stored_result(trainer: Trainer, data_digest: str, folder: Path) -> RunResult | None:
     """An earlier result, if it came from the same data and settings."""
     if not (folder / _RESULT).exists():

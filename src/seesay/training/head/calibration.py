@@ -1,34 +1,38 @@
 """Making a trained reader's probabilities honest on dev rows, and its false alarms rare."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from scipy.optimize import minimize
+from torch import Tensor
 
 from seesay.networks.head import Reader
-from seesay.training.head.objective import predict, surprise
+from seesay.training.head.objective import cross_entropy
 from seesay.training.head.rows import Rows
 
 
 @torch.no_grad()
-def calibrate(reader: Reader, dev: Rows, false_alarms: float | None) -> None:
-    """Fold a temperature, a lean to "unclear" and a bar for "contradicted" into the last layer.
+def calibrate(
+    reader: Reader, logits: Tensor, dev: Rows, kinds: Sequence[str], false_alarms: float | None
+) -> None:
+    """Fold a temperature and a bias for each label into the reader, which gave these `logits`.
 
-    The first two are fitted on the rows that people labelled. The bar is then set where the share
-    `false_alarms` of true captions is contradicted.
+    They are fitted on the rows of these `kinds`. The bias of "contradicted" is then lowered, if
+    need be, until it takes no more than the share `false_alarms` of true captions.
     """
-    logits, labelled = predict(reader, dev).double(), np.flatnonzero(dev.kinds == "snli")
+    logits, fitted = logits.double(), torch.from_numpy(np.isin(dev.kinds, kinds))
 
     def loss(settings: np.ndarray) -> float:
-        scale, lean = settings
-        adjusted = logits[labelled] * scale + torch.tensor([0, lean, 0], dtype=torch.double)
-        return surprise(adjusted, dev.allowed[labelled]).mean().item()
+        adjusted = logits[fitted] * settings[0] + torch.tensor([0, *settings[1:]])
+        return cross_entropy(adjusted, dev.allowed[fitted]).mean().item()
 
-    scale, lean = minimize(loss, [1.0, 0.0], bounds=[(0.3, 3), (-1, 1)]).x
-    shifts = torch.tensor([0, lean, 0], dtype=torch.double)
+    scale, *rest = minimize(loss, [1.0, 0.0, 0.0], bounds=[(0.3, 3), (-2, 2), (-2, 2)]).x
+    biases = torch.tensor([0, *rest])
     if false_alarms is not None:
-        true = logits[dev.kinds == "caption"] * scale + shifts
+        true = logits[dev.kinds == "caption"] * scale + biases
         margins = true[:, 2] - true[:, :2].amax(1)
-        shifts[2] -= margins.quantile(1 - false_alarms)
+        biases[2] -= margins.quantile(1 - false_alarms).clamp(min=0)
     last = reader.verdict[-1]
     last.get_parameter("weight").mul_(scale)
-    last.get_parameter("bias").mul_(scale).add_(shifts)
+    last.get_parameter("bias").mul_(scale).add_(biases)

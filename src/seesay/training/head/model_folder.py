@@ -1,53 +1,72 @@
-"""Writing a head to the folder that `Checker(model=...)` opens, and reading it to train on."""
+"""Writing heads to the folder that `Checker(model=...)` opens, and reading them to train on."""
 
 import json
 import logging
 import warnings
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save
+from safetensors.torch import save
+from torch import Tensor, nn
 
-from seesay.backbones.siglip import GRID, WIDTH
-from seesay.checking.head import BACKBONE, CONFIG_FILE, FORMAT_VERSION, GRAPH_FILE, INPUTS
+from seesay.checking.folders import CONFIG_FILE, QUICK_HEAD, SECOND_HEAD, HeadFolder
 from seesay.files import replacing
-from seesay.networks.head import HeadNetwork
+from seesay.networks.evidence import SENTENCE_EVIDENCE, WORD_EVIDENCE
+from seesay.networks.head import HeadNetwork, SecondHeadNetwork
 
-WEIGHTS_FILE = "head.safetensors"
 
-
-def save_head(network: HeadNetwork, folder: Path, notes: dict[str, Any]) -> None:
+def save_model(
+    model: HeadFolder,
+    quick: HeadNetwork,
+    second: SecondHeadNetwork | None,
+    other_files: Mapping[str, bytes],
+    notes: Mapping[str, Any],
+) -> None:
     """The config goes last: a new folder is not a model until it is whole."""
-    config = {"format_version": FORMAT_VERSION, "backbone": BACKBONE, **notes}
-    contents = {
-        WEIGHTS_FILE: save({k: v.contiguous().clone() for k, v in network.state_dict().items()}),
-        GRAPH_FILE: _export(network),
-        CONFIG_FILE: (json.dumps(config, indent=2) + "\n").encode(),
+    width, patches = model.backbone.width, model.backbone.grid**2
+    inputs = {
+        "photo": torch.ones(width),
+        "patches": torch.ones(patches, width, dtype=torch.float16),
+        "sentence": torch.ones(width),
+        "words": torch.ones(7, width),
     }
+    contents = dict(other_files) | _files(QUICK_HEAD, quick, inputs, ["words"])
+    if second and model.second_look:
+        inputs = {
+            "word_evidence": torch.ones(7, WORD_EVIDENCE),
+            "sentence_evidence": torch.ones(SENTENCE_EVIDENCE),
+            "states": torch.ones(7, model.second_look.width),
+            "answer": torch.ones(model.second_look.width),
+        }
+        contents |= _files(SECOND_HEAD, second, inputs, ["word_evidence", "states"])
+    contents[CONFIG_FILE] = (json.dumps(model.to_config() | dict(notes), indent=2) + "\n").encode()
     for name, content in contents.items():
-        with replacing(folder / name) as partial:
+        with replacing(model.path / name) as partial:
             partial.write_bytes(content)
 
 
-def load_head(folder: Path) -> HeadNetwork:
-    network = HeadNetwork()
-    network.load_state_dict(load_file(folder / WEIGHTS_FILE))
-    return network.eval()
+def _files(
+    name: str, network: nn.Module, example: dict[str, Tensor], by_word: list[str]
+) -> dict[str, bytes]:
+    weights = {key: value.contiguous().clone() for key, value in network.state_dict().items()}
+    return {
+        f"{name}.safetensors": save(weights),
+        f"{name}.onnx": _export(network, example, by_word),
+    }
 
 
-def _export(network: HeadNetwork) -> bytes:
-    patches = torch.ones(GRID * GRID, WIDTH, dtype=torch.float16)
-    example = torch.ones(WIDTH), patches, torch.ones(WIDTH), torch.ones(7, WIDTH)
+def _export(network: nn.Module, example: dict[str, Tensor], by_word: list[str]) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     # PyTorch 2.14 keeps a GRU's fixed-length form after one export, and the next one then fails.
     torch.ops.aten.gru.input._dispatch_cache.clear()
+    any_length = {0: torch.export.Dim.DYNAMIC}
     with warnings.catch_warnings(action="ignore"):  # The exporter warns about its own internals.
         program = torch.onnx.export(
             network.eval(),
-            example,
-            input_names=INPUTS,
-            dynamic_shapes=(None, None, None, {0: torch.export.Dim.DYNAMIC}),
+            tuple(example.values()),
+            input_names=list(example),
+            dynamic_shapes=tuple(any_length if name in by_word else None for name in example),
             verbose=False,
         )
     assert program is not None

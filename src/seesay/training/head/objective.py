@@ -1,53 +1,77 @@
-"""The default head's loss, and its predictions on tabulated rows."""
+"""The heads' loss, and their predictions on tabulated rows."""
+
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, softplus
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, kl_div, softplus
 
+from seesay.networks.head import filled
 from seesay.training.head.rows import Rows
 
 BATCH = 128
 _FAULT_WEIGHT = 0.5
-# Contradicting a true caption gets good data thrown away, so it costs more than leaving it unclear.
-_FALSE_ALARM_WEIGHT = 3.0
+# Contradicting a true caption gets good data thrown away, so a doubt about a text that may be true
+# should be called unclear. This weighs only how a doubt is named, not how likely it is.
+_FALSE_ALARM_WEIGHT = 4.0
+_LABELLED_BY_PEOPLE = ("snli", "stand-in", "own")
+
+# From rows' indexes to their labels' logits and their words' logits of being at fault.
+Read = Callable[[Tensor], tuple[Tensor, Tensor]]
 
 
-def surprise(logits: Tensor, allowed: Tensor) -> Tensor:
-    """Cross-entropy for each row, where any of the allowed answers counts as right."""
+def reading(reader: torch.nn.Module, rows: Rows) -> Read:
+    return lambda batch: reader(*rows.inputs(batch))
+
+
+def cross_entropy(logits: Tensor, allowed: Tensor) -> Tensor:
+    """For each row, where any of the allowed answers counts as right."""
     return -logits.log_softmax(1).masked_fill(~allowed, -1e4).logsumexp(1)
 
 
-def batch_loss(reader: nn.Module, rows: Rows, batch: Tensor) -> Tensor:
-    """Divided by BATCH, not by the batch's size, so that rare lengths weigh no more than others."""
-    sources = torch.from_numpy(rows.sources[batch.numpy()])
-    edits, drawn = torch.where(sources >= 0)[0], len(batch)
-    batch = torch.cat([batch, sources[edits]])
-    logits, fault_logits = reader(*rows.inputs(batch))
-    allowed, faults = rows.allowed[batch], rows.faults[batch, : fault_logits.shape[1]]
-    has_fault = faults.any(1)
-    each_word = binary_cross_entropy_with_logits(fault_logits, faults.float(), reduction="none")
-    of_words = each_word.mean(1)[has_fault | allowed[:, 0]].sum()
-    of_suspect = surprise(fault_logits, faults)[has_fault].sum()
-    captions = logits[torch.from_numpy(np.isin(rows.kinds[batch.numpy()], ("caption", "source")))]
-    of_alarms = surprise(captions, torch.tensor([True, True, False])).sum()
+def batch_loss(read: Read, rows: Rows, drawn: Tensor) -> Tensor:
+    """An edit brings its true source along. Divided by BATCH, so that each row weighs the same."""
+    sources = torch.from_numpy(rows.sources[drawn.numpy()])
+    edits = torch.where(sources >= 0)[0]
+    batch, places = torch.cat([drawn, sources[edits]]).unique(return_inverse=True)
+    logits, fault_logits = (output.cpu()[places] for output in read(batch))
+    batch = batch[places]
+    allowed = rows.allowed[batch]
+
     support = logits[:, 0] - logits[:, 1:].logsumexp(1)
-    of_order = softplus(2 * (support[edits] - support[drawn:])).sum() / 2  # An edit must lose.
-    extra = of_order + _FAULT_WEIGHT * (of_words + of_suspect) + _FALSE_ALARM_WEIGHT * of_alarms
-    return (surprise(logits, allowed).sum() + extra) / BATCH
+    of_order = (
+        softplus(2 * (support[edits] - support[len(drawn) :])).sum() / 2
+    )  # An edit must lose.
+    by_rule = torch.from_numpy(~np.isin(rows.kinds[batch.numpy()], _LABELLED_BY_PEOPLE))
+    of_alarms = softplus(logits[:, 2] - logits[:, 1])[allowed[:, 0] & by_rule].sum()
+    of_labels = cross_entropy(logits, allowed).sum()
+    if rows.taught is not None:
+        of_labels += kl_div(logits.log_softmax(1), rows.taught[batch], reduction="sum")
+    of_words = _fault_loss(fault_logits, rows, batch)
+    return (
+        of_labels + of_order + _FAULT_WEIGHT * of_words + _FALSE_ALARM_WEIGHT * of_alarms
+    ) / BATCH
+
+
+def _fault_loss(logits: Tensor, rows: Rows, batch: Tensor) -> Tensor:
+    lengths, faults = torch.from_numpy(rows.lengths)[batch], rows.faults[batch, : logits.shape[1]]
+    logits, has_fault = logits.masked_fill(~filled(logits, lengths), -1e4), faults.any(1)
+    each_word = binary_cross_entropy_with_logits(logits, faults.float(), reduction="none")
+    of_words = (each_word.sum(1) / lengths)[has_fault | rows.allowed[batch, 0]].sum()
+    return of_words + cross_entropy(logits, faults)[has_fault].sum()
 
 
 @torch.no_grad()
-def predict(reader: nn.Module, rows: Rows) -> Tensor:
+def predict(read: Read, rows: Rows, batches: Iterable[Tensor] | None = None) -> Tensor:
     """Rows x 3 logits."""
-    logits = torch.empty(len(rows.examples), 3)
-    for batch in rows.batches(np.arange(len(logits)), 4 * BATCH):
-        logits[batch] = reader(*rows.inputs(batch))[0]
+    logits = torch.zeros(len(rows.examples), 3)
+    for batch in batches or rows.batches(np.arange(len(logits)), 4 * BATCH):
+        logits[batch] = read(batch)[0].cpu()
     return logits
 
 
-def score(reader: nn.Module, rows: Rows) -> tuple[float, float]:
+def score(logits: Tensor, allowed: Tensor) -> tuple[float, float]:
     """Loss and accuracy, as the training loop's validation."""
-    logits = predict(reader, rows)
-    right = rows.allowed.gather(1, logits.argmax(1, keepdim=True))
-    return surprise(logits, rows.allowed).mean().item(), right.float().mean().item()
+    right = allowed.gather(1, logits.argmax(1, keepdim=True))
+    return cross_entropy(logits, allowed).mean().item(), right.float().mean().item()

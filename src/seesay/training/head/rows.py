@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from seesay.backbones.backbone import batches
-from seesay.backbones.siglip import WIDTH
 from seesay.backbones.tokens import normalise
 from seesay.checking.claims import words_of
 from seesay.networks.evidence import SENTENCE_EVIDENCE, WORD_EVIDENCE, Evidence
+from seesay.networks.head import Reader
 from seesay.training.head.examples import Example
 from seesay.training.head.features import FeatureCache
 
@@ -34,6 +35,7 @@ class Rows:
     sentence_evidence: Tensor
     allowed: Tensor  # rows x 3
     faults: Tensor  # rows x MAX_WORDS
+    taught: Tensor | None = None  # a teacher's probabilities, or zeros where it gave none
 
     @cached_property
     def kinds(self) -> np.ndarray:
@@ -41,34 +43,36 @@ class Rows:
 
     @cached_property
     def sources(self) -> np.ndarray:
-        """The row of each example's source, or -1 if it has none of the same length."""
-        keys = [(e.premise, length) for e, length in zip(self.examples, self.lengths, strict=True)]
+        """The row of each example's source, or -1 if it has none."""
+        keys = [(example.premise, example.context) for example in self.examples]
         true = {(keys[row], e.text): row for row, e in enumerate(self.examples) if e.allowed[0]}
-        return np.array(
-            [true.get((keys[row], e.source), -1) for row, e in enumerate(self.examples)]
-        )
+        return np.array([true.get((keys[n], e.source), -1) for n, e in enumerate(self.examples)])
 
     def batches(self, indexes: np.ndarray, size: int) -> list[Tensor]:
-        """The indexes in batches of one sentence length each, in their given order within it."""
-        lengths = self.lengths[indexes]
-        groups = (indexes[lengths == length] for length in np.unique(lengths))
-        parts = (np.array_split(group, -(-len(group) // size)) for group in groups)
-        return [torch.from_numpy(batch) for part in parts for batch in part]
+        """The indexes in batches of like length, in their given order within a length."""
+        ordered = indexes[self.lengths[indexes].argsort(kind="stable")]
+        return list(torch.from_numpy(ordered).split(size))
 
-    def inputs(self, batch: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The reader's arguments."""
-        length = self.lengths[int(batch[0])]
+    def fit_scales(self, reader: Reader) -> None:
+        reader.word_scale.fit(self.word_evidence[self.word_ids > 0].float())
+        reader.sentence_scale.fit(self.sentence_evidence)
+
+    def inputs(self, batch: Tensor) -> tuple[Tensor, ...]:
+        """A reader's arguments."""
+        lengths = torch.from_numpy(self.lengths)[batch]
+        longest = int(lengths.max())
         return (
-            self.word_evidence[batch, :length].float(),
+            self.word_evidence[batch, :longest].float(),
             self.sentence_evidence[batch],
-            self.meanings[self.word_ids[batch, :length]],
+            self.meanings[self.word_ids[batch, :longest]].float(),
             self.topics[batch].float(),
+            lengths,
         )
 
 
 def word_table(vocabulary: Sequence[str], features: FeatureCache) -> tuple[dict[str, int], Tensor]:
     """Each word's id, and the vectors by id. Id 0 is padding, a row of zeros."""
-    vectors = torch.cat([torch.zeros(1, WIDTH), torch.from_numpy(features.words(vocabulary))])
+    vectors = pad(torch.from_numpy(features.words(vocabulary)).float(), (0, 0, 1, 0))
     return {word: index + 1 for index, word in enumerate(vocabulary)}, vectors
 
 

@@ -28,10 +28,10 @@ class StandInReader(nn.Module):
         self.word_evidence = nn.Linear(2, reader.word_evidence.out_features)
 
     def forward(
-        self, word_evidence: Tensor, _: Tensor, meanings: Tensor, topics: Tensor
+        self, word_evidence: Tensor, _: Tensor, meanings: Tensor, topics: Tensor, lengths: Tensor
     ) -> tuple[Tensor, Tensor]:
         words = self.word_evidence(word_evidence)
-        return self.reader.judge(words, torch.zeros_like(words[:, 0]), meanings, topics)
+        return self.reader.judge(words, torch.zeros_like(words[:, 0]), meanings, topics, lengths)
 
 
 @torch.no_grad()

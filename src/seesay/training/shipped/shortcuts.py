@@ -9,8 +9,8 @@ import wordfreq
 from torch import Tensor
 from transformers import SiglipModel
 
+from seesay.backbones.configs import BackboneConfig
 from seesay.backbones.shortcuts import COMPUTED, Shortcut, choose
-from seesay.backbones.siglip import POSITIONS, fetch
 from seesay.backbones.tokens import Tokenizer, normalise
 
 _TEXTS = 192  # for each shortcut; every text gives 768 equations a position
@@ -19,11 +19,10 @@ _WEIGHING = 3  # batches on which to measure how much each position matters
 _LANGUAGES = ("de", "es", "fr", "it", "pt", "ru", "zh", "ja", "ar", "hi")
 
 
-def fit_shortcuts(captions: Sequence[str]) -> list[Shortcut]:
-    fetch("config.json")
-    model = SiglipModel.from_pretrained(fetch("model.safetensors").parent).requires_grad_(False)
+def fit_shortcuts(config: BackboneConfig, captions: Sequence[str]) -> list[Shortcut]:
+    model = SiglipModel.from_pretrained(config.folder()).requires_grad_(False)
     tower = model.get_submodule("text_model")
-    ids = Tokenizer().encode(sorted(set(_varied(captions))))
+    ids = Tokenizer(config).encode(sorted(set(_varied(captions))))
     ids = np.random.default_rng(0).permutation(ids)
     torch.manual_seed(0)
     return [
@@ -49,7 +48,7 @@ def _varied(captions: Sequence[str]) -> Iterator[str]:
 def _observe(tower: torch.nn.Module, ids: Tensor) -> tuple[Tensor, Tensor]:
     """What attention reads after the first block, and how much the output depends on each part.
 
-    They are blocks x texts x POSITIONS x WIDTH, and blocks x POSITIONS.
+    They are blocks x texts x positions x width, and blocks x positions.
     """
     read: list[Tensor] = []
     norms = [module for name, module in tower.named_modules() if name.endswith("layer_norm1")]
@@ -57,7 +56,7 @@ def _observe(tower: torch.nn.Module, ids: Tensor) -> tuple[Tensor, Tensor]:
         norm.register_forward_hook(lambda _, __, output: read.append(output.requires_grad_()))
         for norm in norms[1:]
     ]
-    states, weights = [], torch.zeros(len(hooks), POSITIONS)
+    states, weights = [], torch.zeros(len(hooks), ids.shape[1])
     for number, batch in enumerate(ids.split(_BATCH)):
         with torch.set_grad_enabled(number < _WEIGHING):
             vectors = torch.nn.functional.normalize(tower(batch).pooler_output)
@@ -72,11 +71,11 @@ def _observe(tower: torch.nn.Module, ids: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _fit(states: Tensor, weights: Tensor, computed: int) -> Shortcut:
-    means = states.mean(1)
+    means, positions = states.mean(1), states.shape[2]
     deviations = (states - means[:, None]).transpose(1, 2).flatten(2)
-    covariance = (deviations @ deviations.mT).double() + 1e-3 * torch.eye(POSITIONS)
+    covariance = (deviations @ deviations.mT).double() + 1e-3 * torch.eye(positions)
     # Greedily take the position that explains most of what is still unexplained.
-    chosen, unexplained = [POSITIONS - 1], covariance
+    chosen, unexplained = [positions - 1], covariance
     while len(chosen) < computed:
         column = unexplained[:, :, chosen[-1], None]
         unexplained = unexplained - column @ column.mT / column[:, chosen[-1], None]

@@ -5,26 +5,35 @@ at all, says nothing about the label.
 """
 
 import random
-import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations, permutations, product
 from pathlib import Path
 
 from seesay.checking.claims import words_of
-from seesay.training.head.examples import CONTRADICTED, NOT_SUPPORTED, SUPPORTED, Example
+from seesay.training.head.examples import CONTRADICTED, NOT_SUPPORTED, SUPPORTED, Example, twins
 from seesay.training.synthetic.corpus import EDGE, Corpus, is_content, stem, stems_of
-from seesay.training.synthetic.phrasing import ABSENT, PRESENT, about, spliced, with_article
+from seesay.training.synthetic.phrasing import (
+    ABSENT,
+    PRESENT,
+    about,
+    read_table,
+    spliced,
+    with_article,
+)
 
 Rivals = list[list[str]]  # groups of words, where each group rules out the others
 
 _FLATTENING = 0.7  # the power of a word's count that sets how often it is edited
+_NAMED = ("there is {a}", "the photo shows {a}", "{noun}", "premium {noun}")
+_OF_IT = ("it is {}", "it looks {}", "({})", "({})", "{}")
 _SHORT = 0.25  # the share of edits that are also said in a few words
 
 
 def rival_sets(counts: Counter[str]) -> Iterator[Rivals]:
     """Each set of `contrasts.toml` in each of its forms, with only the words that are counted."""
-    table = tomllib.loads(Path(__file__).with_name("contrasts.toml").read_text())
+    table = read_table("contrasts.toml")
     endings = {"nouns": ("", "s"), "verbs": ("", "s", "ing"), "as_written": ("",)}
     for section, lines in table.items():
         for line, ending in product(lines, endings[section]):
@@ -90,7 +99,8 @@ class Contrasts:
             if choices:
                 i, j = self._random.choice(choices)
                 text = spliced(spliced(caption, j, words[i]), i, words[j])
-                yield from _twins(photo, caption, text, "swapped", (i, j))
+                true, false = twins(photo, caption, text, kind="swapped")
+                yield from (true, replace(false, allowed=NOT_SUPPORTED, faults=(i, j)))
 
     def _edit(self, word: str, rival: str, group: Sequence[str]) -> list[Example]:
         """A caption with the word and its twin with the rival, if one reads well and is false."""
@@ -99,7 +109,7 @@ class Contrasts:
             if is_content(rival) and self._stems[photo].intersection(map(stem, group)):
                 continue
             if self._corpus.fits(before, rival, after):
-                examples = _twins(photo, caption, spliced(caption, i, rival), "rival", (i,))
+                examples = twins(photo, caption, spliced(caption, i, rival), kind="rival")
                 if self._random.random() < _SHORT and is_content(word):
                     examples += self._in_short(photo, word, rival, after)
                 return examples
@@ -110,17 +120,15 @@ class Contrasts:
         if after in self._nouns and not word.endswith(("ing", "s")):
             true, false = (with_article(f"{own} {after}") for own in (word, rival))
             yield Example(photo, true, SUPPORTED, "short")
-            yield Example(photo, false, CONTRADICTED, "short", (1,))
+            yield Example(photo, false, CONTRADICTED, "short", (1,), true)
+            # The same, said of a thing that the claim before has named.
+            form, before = self._random.choice(_OF_IT), self._random.choice(_NAMED)
+            context = before.format(a=with_article(after), noun=after)
+            for example in twins(photo, form.format(word), form.format(rival), kind="referring"):
+                yield replace(example, context=context)
         elif {word, rival} <= self._nouns and not word.endswith("s"):
             for forms, right, wrong in ((PRESENT, word, rival), (ABSENT, rival, word)):
                 form = self._random.choice(forms)
                 yield Example(photo, about(form, right)[0], SUPPORTED, "short")
                 text, fault = about(form, wrong)
                 yield Example(photo, text, CONTRADICTED, "short", (fault,))
-
-
-def _twins(photo: Path, true: str, false: str, kind: str, faults: tuple[int, ...]) -> list[Example]:
-    return [
-        Example(photo, true, SUPPORTED, "source"),
-        Example(photo, false, NOT_SUPPORTED, kind, faults, source=true),
-    ]

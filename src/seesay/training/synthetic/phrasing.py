@@ -1,5 +1,9 @@
 """Small pieces of English for the sentences that training makes."""
 
+import tomllib
+from pathlib import Path
+from typing import Any
+
 import regex
 
 from seesay.checking.claims import word_spans, words_of
@@ -13,6 +17,10 @@ ABSENT = (
     "the image does not show {a}",
     "a scene without {a}",
 )
+
+
+def read_table(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
 
 
 def with_article(phrase: str) -> str:

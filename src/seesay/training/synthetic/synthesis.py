@@ -14,26 +14,12 @@ import regex
 
 from seesay.backbones.tokens import normalise
 from seesay.checking.claims import words_of
-from seesay.training.head.examples import CONTRADICTED, NOT_SUPPORTED, SUPPORTED, UNCLEAR, Example
+from seesay.training.head.examples import CONTRADICTED, NOT_SUPPORTED, SUPPORTED, Example
 from seesay.training.synthetic.corpus import EDGE, NUMBERS, Corpus, is_content, stem, stems_of
 from seesay.training.synthetic.phrasing import ABSENT, PRESENT, about, spliced, with_article
 
 _JOINERS = ("with", "near", "and", "next to", "beside", "behind")
-_PLACED = (
-    "{caption} on the {side}",
-    "on the {side}, {caption}",
-    "{caption} to the {side} of a {first}",
-    "the {first} is on the {side}",
-    "a {first} is to the {side} of a {second}",
-    "there is a {first} on the {side} side of the photo",
-)
 _QUOTE = regex.compile(r'"[^"]+"')
-_PERSON = regex.compile(r"(?:an?|the) (?:young |little )?(man|woman|boy|girl)\b", regex.IGNORECASE)
-_NAMES = (
-    "john david michael james carlos ahmed wei peter raj george luca kenji omar paul ivan henry",
-    "mary sarah emma maria fatima priya yuki laura olga lucy sofia amina julia mei helen kate",
-)
-_SURNAMES = "smith johnson garcia kim patel müller rossi nguyen khan silva jones tanaka lee cohen"
 _ALIKE = 0.42  # the likeness above which a replacement reads as fluent
 _SALIENT = 0.27  # the agreement above which an unmentioned word is taken to be absent
 
@@ -99,7 +85,7 @@ class Synthesiser:
             rival = self._draw_absent(photo, padded[i], padded[i + 2], instead_of=words[i])
             if rival:
                 text = spliced(caption, i, rival)
-                yield Example(photo, text, NOT_SUPPORTED, "replaced", (i,))
+                yield Example(photo, text, NOT_SUPPORTED, "replaced", (i,), caption)
                 return
 
     def recounted(self, photo: Path, caption: str) -> Iterator[Example]:
@@ -109,7 +95,7 @@ class Synthesiser:
             yield Example(photo, caption, SUPPORTED, "count")
             weights = [self._corpus.counts[number] ** 0.5 for number in others]
             text = spliced(caption, 0, *self._random.choices(others, weights))
-            yield Example(photo, text, NOT_SUPPORTED, "count", (0,))
+            yield Example(photo, text, NOT_SUPPORTED, "count", (0,), caption)
 
     def requoted(self, photo: Path, caption: str) -> Iterator[Example]:
         """A caption that quotes writing in the photo, as it is and with other writing."""
@@ -120,22 +106,6 @@ class Synthesiser:
                 text = f'{caption[: quote.start()]}"{word}"{caption[quote.end() :]}'
                 yield Example(photo, text, NOT_SUPPORTED, "quote", (fault,))
 
-    def placed(self, photo: Path, caption: str) -> Iterator[Example]:
-        """A side named at random. The head's evidence holds no positions, so it cannot tell."""
-        side, nouns = self._random.choice(("left", "right")), self._present_nouns(photo)
-        first, second = self._random.choices(nouns or ["thing"], k=2)
-        form = self._random.choice(_PLACED)
-        text = form.format(caption=normalise(caption), side=side, first=first, second=second)
-        yield Example(photo, text, UNCLEAR, "unknowable", (words_of(text).index(side),))
-
-    def named(self, photo: Path, caption: str) -> Iterator[Example]:
-        """A caption's subject given a name, which no photo of a stranger can confirm."""
-        if subject := _PERSON.match(caption):
-            first = self._random.choice(_NAMES[subject[1].lower() in ("woman", "girl")].split())
-            last = self._random.choice(_SURNAMES.split())
-            name = self._random.choice((first, f"{first} {last}"))
-            yield Example(photo, name + caption[subject.end() :], UNCLEAR, "unknowable", (0,))
-
     def added(self, photo: Path, caption: str) -> Iterator[Example]:
         """The caption with an invented quality or object."""
         words = words_of(caption)
@@ -144,7 +114,7 @@ class Synthesiser:
                 quality = is_content(words[i]) and self._draw_absent(photo, words[i - 1], words[i])
                 if quality:
                     text = spliced(caption, i, f"{quality} {words[i]}")
-                    yield Example(photo, text, NOT_SUPPORTED, "added", (i,))
+                    yield Example(photo, text, NOT_SUPPORTED, "added", (i,), caption)
                     return
         yield from self._with_object(photo, caption, self._absent_noun(photo), is_there=False)
 
