@@ -28,9 +28,9 @@ def test_many_come_back_in_order_and_a_bad_pair_costs_only_itself(client, checke
 
 
 def test_a_new_sentence_does_not_encode_the_photo_again(client, checker, cat, monkeypatch):
-    http, encoded, start = client(checker=checker), [], checker.backbone.start_photos
+    http, encoded, start = client(checker=checker), [], checker.backbone.encode_prepared
     monkeypatch.setattr(
-        checker.backbone, "start_photos", lambda photos: encoded.extend(photos) or start(photos)
+        checker.backbone, "encode_prepared", lambda photos: encoded.extend(photos) or start(photos)
     )
     for sentence in (TRUE, FALSE):
         form = {"files": {"photo": cat + b"unseen so far"}, "data": {"sentence": sentence}}

@@ -1,10 +1,12 @@
 """The Check page in Chromium."""
 
 import base64
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from seesay.backbones.siglip import prepare
+from seesay.backbones.views import Views
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -35,7 +37,7 @@ def red(tab, serve, shop):
     """The page with a red photo chosen from a file, and the box for sentences."""
     check_many = shop.checker.check_many
     shop.checker.check_many = lambda pairs, **options: check_many(
-        ((prepare(photo), text) for photo, text in pairs), **options
+        ((Views().prepare(photo), text) for photo, text in pairs), **options
     )
     shop.write({"red.png": shop.photo("red", (400, 300), "PNG")})
     tab.open(serve()).get_by_label("Choose a photo").set_input_files(shop.data / "red.png")
@@ -71,6 +73,20 @@ def test_verdicts_and_heat_from_the_real_model(tab, serve, checker, samples, cat
     expect(badges).to_contain_text(["Contradicted", "Supported", "Not judged"])
     tab.get_by_role("button", name="Previous photo").click()
     expect(badges).to_contain_text(["Supported", "Contradicted", "Not judged"])
+
+
+def test_a_card_shows_each_claim_the_cleaned_text_and_why_there_is_no_verdict(client, checker, cat):
+    verdict = checker.check(cat, f"{CAT} {ROCKET} {CAT}")
+    *judged, last = verdict.claims
+    mixed = replace(verdict, claims=[*judged, replace(last, label="unclear", checkable=False)])
+    answers = [replace(mixed, score=0.25), replace(verdict, reason="graphic", suspect=None)]
+    canned = SimpleNamespace(fingerprint="canned", check_many=lambda *_, **__: iter(answers))
+    form = {"files": {"photo": cat}, "data": {"sentence": [verdict.text] * 2}}
+    first, second = (
+        client(checker=canned).post("/check/verdicts", **form).text.split("</article>")[:2]
+    )
+    assert all(part in first for part in ("score 0.25", "t be seen", f"<bdi>{CAT} {CAT}</bdi>"))
+    assert "the picture is a screenshot" in second and "supported" not in second
 
 
 def test_the_photo_stays_as_chosen_when_its_file_changes_or_goes(tab, red, shop):

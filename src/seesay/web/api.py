@@ -8,19 +8,20 @@ from fastapi import APIRouter, File, Form, Request, UploadFile
 from pydantic import BaseModel
 
 from seesay.checking import Verdict, Word
-from seesay.checking.verdict import Label
+from seesay.checking.verdict import Label, Reason
 from seesay.errors import InputError
 from seesay.web.checks import Checks
 
 
 class ClaimAnswer(BaseModel):
-    """One sentence of the text. `start` and `end` count Unicode code points."""
+    """One sentence, line or tag of the text. `start` and `end` count Unicode code points."""
 
     text: str
     start: int
     end: int
     label: Label
     probabilities: dict[Label, float]
+    checkable: bool
 
 
 class VerdictAnswer(BaseModel):
@@ -29,6 +30,9 @@ class VerdictAnswer(BaseModel):
     text: str
     label: Label
     probabilities: dict[Label, float]
+    score: float
+    cleaned: str
+    reason: Reason | None
     suspect: Word | None
     words: list[Word]
     claims: list[ClaimAnswer]

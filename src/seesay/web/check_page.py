@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, File, Form, Response, UploadFile
 
 from seesay.checking import Verdict, Word
+from seesay.checking.verdict import REASONS
 from seesay.display.thumbnails import heat_png, preview
 from seesay.errors import InputError
 from seesay.web.checks import Checks, read_upload
@@ -32,7 +33,7 @@ def routes(checks: Checks) -> APIRouter:
     ) -> Response:
         def show(answers: Iterator[Verdict | InputError]) -> Response:
             judged = zip(sentence, answers, strict=True)
-            return render("verdicts.html", answers=judged, pieces=_pieces)
+            return render("verdicts.html", answers=judged, pieces=_pieces, reasons=REASONS)
 
         return await checks.judge([photo], sentence, show)
 

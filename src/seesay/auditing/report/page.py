@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from math import isqrt
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,6 @@ from seesay.auditing.store.folder import AuditRecord, Summary
 from seesay.auditing.store.results import Result, photo_of, pick_results
 from seesay.auditing.store.survey import Survey
 from seesay.auditing.store.verdict_cache import VerdictCache
-from seesay.backbones.siglip import GRID
 from seesay.datasets.layouts import PhotoReader
 from seesay.display.cards import Card, marked_text, templates, to_base64
 from seesay.display.thumbnails import Thumbnail, heat_png
@@ -34,7 +34,8 @@ def write_report(
         card.review_link = f"/review?row={digests[result['row']]}"
         score = result["label"] and cache.score(result["text"], bytes.fromhex(result["photo_hash"]))
         if score and score.heat:
-            card.heat = heat_png(np.frombuffer(score.heat, np.uint8).reshape(GRID, GRID) / 255)
+            square = np.frombuffer(score.heat, np.uint8).reshape(isqrt(len(score.heat)), -1)
+            card.heat = heat_png(square / 255)
         if (partner := result["repair_row"]) is not None:
             card.partner, card.partner_photo = results[partner], photos.get(partner)
         cards.append(card)

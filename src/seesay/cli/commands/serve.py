@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from seesay.cli.commands.match import Column, IdColumn, PhotoEncoder, TextEncoder
-from seesay.cli.console import DeviceOption, ExactOption, ModelOption, tell
+from seesay.cli.console import DeviceOption, ExactOption, ModelOption, QuickOption, tell
 from seesay.console import notes
 from seesay.errors import InputError
 
@@ -23,6 +23,7 @@ def serve(
     ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     model: ModelOption = None,
+    quick: QuickOption = False,
     device: DeviceOption = "cpu",
     exact: ExactOption = False,
     match: Annotated[
@@ -83,7 +84,8 @@ def serve(
         left = read_collection(match[0], column=left_column, id_column=left_id)
         right = read_collection(match[1], column=right_column, id_column=right_id)
     with listen(host, port) as listener:
-        checker, review, pairing, page = Checker(model, device=device, exact=exact), None, None, ""
+        checker = Checker(model, quick=quick, device=device, exact=exact)
+        review, pairing, page = None, None, ""
         if match and out:
             tell(left)
             tell(right)
