@@ -1,12 +1,14 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, PngImagePlugin
 
 from seesay import InputError
 from seesay.photos import open_photo
@@ -19,6 +21,8 @@ def cat(samples):
 
 def saved(image, kind, **options):
     buffer = io.BytesIO()
+    if kind == "HEIF":
+        pytest.importorskip("pillow_heif").register_heif_opener()
     image.save(buffer, kind, **options)
     return buffer.getvalue()
 
@@ -172,3 +176,45 @@ def test_a_file_cut_off_anywhere_is_refused(cat, kind, tiles, monkeypatch):
             open_photo(whole[: int(len(whole) * share)])
 
     refused()
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_a_turned_photo_with_a_mistyped_tag_is_set_upright(cat, kind):
+    turned = struct.pack("<HHIHH", 0x0112, 3, 1, 6, 0)
+    resolution_as_text = struct.pack("<HHI4s", 0x011A, 2, 3, b"72\0\0")
+    exif = b"Exif\0\0II*\0\x08\0\0\0\x02\0" + turned + resolution_as_text + bytes(4)
+    stored = saved(cat.transpose(Image.Transpose.ROTATE_90), kind, exif=exif)
+    assert difference(open_photo(stored), cat) < 5
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF"])
+@pytest.mark.parametrize("start", [b"junk", b"MM\0*\xff\xff\xff\xff"])
+@pytest.mark.filterwarnings("ignore")
+def test_unreadable_exif_is_ignored(cat, kind, start):
+    exif = Image.Exif()
+    exif[0x010E] = "a cat"
+    stored = saved(cat, kind, exif=exif.tobytes())
+    at = stored.index(b"MM\0*")
+    stored = stored[:at] + start + stored[at + len(start) :]
+    assert difference(open_photo(stored), cat) < 5
+
+
+@pytest.mark.parametrize("is_zipped", [True, False])
+def test_a_png_with_megabytes_of_xmp(cat, is_zipped):
+    notes = PngImagePlugin.PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", "<rdf:li>0</rdf:li>" * 200_000, zip=is_zipped)
+    assert difference(open_photo(saved(cat, "PNG", pnginfo=notes)), cat) == 0
+
+
+def test_pillow_heif_is_needed_only_for_heic(cat, tmp_path):
+    (tmp_path / "a.avif").write_bytes(saved(cat, "AVIF"))
+    (tmp_path / "a.heic").write_bytes(saved(cat, "HEIF"))
+    script = (
+        "import sys; sys.modules['pillow_heif'] = None; from seesay.photos import open_photo\n"
+        "print(open_photo('a.avif').size); open_photo('a.heic')"
+    )
+    run = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert run.stdout == f"{cat.size}\n"
+    assert run.stderr.endswith("a.heic is a HEIC file. To read those: pip install pillow-heif\n")

@@ -2,16 +2,18 @@
 
 import io
 import os
+import re
 import struct
 import threading
+import zlib
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
-from pillow_heif import register_heif_opener
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from seesay.errors import InputError
 
@@ -22,13 +24,24 @@ MAX_FILE_BYTES = 2 * 1024**3
 # Decoding takes up to 12 bytes a pixel, and a tiny file can hold the most pixels.
 _HUGE_PIXELS, _ONE_HUGE_PHOTO = 50_000_000, threading.Lock()
 # Left out on purpose: EPS, which Pillow hands to Ghostscript, and formats that hold no photos.
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF", "JPEG2000", "PPM", "ICO")
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "JPEG2000", "PPM", "ICO")
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".tif", ".tiff", ".bmp", ".avif"}
     | {".heic", ".heif", ".hif", ".jp2", ".ppm", ".pgm", ".pbm", ".ico"}
 )
 
-register_heif_opener(thumbnails=False)
+_HEIF_START = re.compile(rb"....ftyp(he[iv][cxms]|mif1|msf1)(?!.{0,48}avif)", re.DOTALL)
+_PNG_START = b"\x89PNG\r\n\x1a\n"
+_UPRIGHTING = {  # by EXIF orientation
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
 # Pillow has one limit for the whole process, and its default refuses a 200-megapixel phone photo.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -81,7 +94,20 @@ def open_photo(photo: Photo | PhotoFile, *, at_least: int | None = None) -> Imag
     if not file.content:
         raise PhotoError(file.name, "is empty")
     try:
-        image = Image.open(io.BytesIO(file.content), formats=_FORMATS)
+        return _opened(file, at_least)
+    except PhotoError:
+        # Pillow refuses a file whose metadata is over 1 MB or damaged. Viewers skip it.
+        if (bare := _without_notes(file.content)) == file.content:
+            raise
+        return _opened(PhotoFile(bare, file.name), at_least)
+
+
+def _opened(file: PhotoFile, at_least: int | None) -> Image.Image:
+    is_heif = _HEIF_START.match(file.content) is not None
+    if is_heif and not _can_open_heif():
+        raise PhotoError(file.name, "is a HEIC file. To read those: pip install pillow-heif")
+    try:
+        image = Image.open(io.BytesIO(file.content), formats=["HEIF"] if is_heif else _FORMATS)
     except UnidentifiedImageError as error:
         is_markup = file.content[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
         cause = "it holds HTML, SVG or other markup" if is_markup else "unknown format, or damaged"
@@ -91,9 +117,34 @@ def open_photo(photo: Photo | PhotoFile, *, at_least: int | None = None) -> Imag
     except Exception as error:
         raise _damaged(file.name, error) from error
     # libheif fills the missing tiles of a phone's photo with black, and reports nothing.
-    if image.format == "HEIF" and _ends_inside_a_box(file.content):
+    if is_heif and _ends_inside_a_box(file.content):
         raise PhotoError(file.name, "is cut off")
     return _decode(image, file.name, at_least)
+
+
+@cache
+def _can_open_heif() -> bool:
+    """Its wheel is under the GPL, so an installation may have left it out."""
+    try:
+        from pillow_heif import register_heif_opener
+    except ImportError:
+        return False
+    register_heif_opener(thumbnails=False)
+    return True
+
+
+def _without_notes(content: bytes) -> bytes:
+    """A PNG less its texts and damaged optional chunks, or an AVIF whose EXIF is not seen."""
+    if content[4:12] == b"ftypavif":
+        return content.replace(b"Exif", b"skip", 1)
+    kept, start = [content[: len(_PNG_START)]], len(_PNG_START)
+    while kept[0] == _PNG_START and start + 8 <= len(content):
+        size, kind = struct.unpack_from(">I4s", content, start)
+        chunk, start = content[start : start + size + 12], start + size + 12
+        is_sound = zlib.crc32(chunk[4:-4]).to_bytes(4) == chunk[-4:]
+        if kind[:1].isupper() or (is_sound and kind not in (b"tEXt", b"zTXt", b"iTXt", b"iCCP")):
+            kept.append(chunk)
+    return b"".join(kept) + content[start:]
 
 
 def _ends_inside_a_box(content: bytes) -> bool:
@@ -142,15 +193,25 @@ def _decode(image: Image.Image, name: str, at_least: int | None = None) -> Image
         if at_least:
             image.draft(None, (at_least, at_least))
         is_reduced = image.size != stored
-        is_turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
         with _ONE_HUGE_PHOTO if image.width * image.height > _HUGE_PIXELS else nullcontext():
-            seen = _to_rgb(ImageOps.exif_transpose(image))
+            image.load()
+            orientation = _orientation(image)
+            turn = _UPRIGHTING.get(orientation)
+            seen = _to_rgb(image.copy() if turn is None else image.transpose(turn))
     except MemoryError as error:
         raise PhotoError(name, "does not fit in memory") from error
     except Exception as error:  # Each decoder fails in its own way on bad bytes.
         raise _damaged(name, error) from error
-    seen.info = {"full_size": (stored[::-1] if is_turned else stored) if is_reduced else seen.size}
+    full_size = stored[::-1] if orientation in (5, 6, 7, 8) else stored
+    seen.info = {"full_size": full_size if is_reduced else seen.size}
     return seen
+
+
+def _orientation(image: Image.Image) -> int:
+    """`exif_transpose` also writes the EXIF again, which fails on any tag of the wrong type."""
+    with suppress(Exception):  # Viewers show a photo whose EXIF cannot be read as it is stored.
+        return int(image.getexif()[ExifTags.Base.Orientation])
+    return 1
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

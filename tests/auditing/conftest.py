@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import tarfile
 
 import numpy as np
@@ -11,7 +12,13 @@ import pytest
 from PIL import Image
 
 from seesay import InputError, Verdict, Word, audit
+from seesay.auditing import export
+from seesay.auditing.store.decisions import Decision, Decisions, Key
+from seesay.auditing.store.results import read_results
+from seesay.backbones.views import Views
 from seesay.checking import Claim
+from seesay.checking.verdict import REASONS
+from seesay.datasets.layouts import PhotoReader
 
 COLOURS = {
     "red": (255, 0, 0),
@@ -26,7 +33,7 @@ COLOURS = {
 class ColourChecker:
     """Supports a text that names the photo's colour, contradicts another colour, doubts "maybe"."""
 
-    fingerprint = "colours"
+    fingerprint, views = "colours", Views()
 
     def __init__(self):
         self.seen = []
@@ -36,21 +43,32 @@ class ColourChecker:
             self.seen.append(text)
             yield self._check(photo, text) if text.strip("?") else InputError("it has no words")
 
+    def check_photos(self, photos):
+        for photo, texts in photos:
+            if isinstance(photo, InputError):
+                yield [photo] * len(texts)
+            else:
+                yield list(self.check_many([(photo, text) for text in texts], on_error="return"))
+
     def _check(self, photo, text):
         distances = np.abs(np.array(list(COLOURS.values())) - photo.pixels[0, 0]).sum(axis=1)
         photo_vector = np.eye(len(COLOURS))[distances.argmin()]
         text_vector = np.array([colour in text for colour in COLOURS], float)
-        label, chances, suspect = "supported", (0.9, 0.07, 0.03), None
+        label, chances, suspect, reason = "supported", (0.9, 0.07, 0.03), None, None
         if text_vector.any() and not text_vector @ photo_vector:
             label, chances = "contradicted", (0.02 + len(text) / 1e5, 0.08 - len(text) / 1e5, 0.9)
             suspect = list(COLOURS)[text_vector.argmax()]
         elif "maybe" in text:
             label, chances, suspect = "unclear", (0.35, 0.55, 0.1), "maybe"
+        elif reason := next((name for name in REASONS if name in text), None):
+            label, chances = "unclear", (0.0, 1.0, 0.0)
         word = suspect and Word(suspect, text.find(suspect), text.find(suspect) + len(suspect), 0.1)
         chances = dict(zip(("supported", "unclear", "contradicted"), chances, strict=True))
-        claims = [Claim(text, 0, len(text), label, chances, text_vector + 0.01)]
+        claims = [Claim(text, 0, len(text), label, chances, vector=text_vector + 0.01)]
         heat = np.arange(196.0).reshape(1, 14, 14)
-        return Verdict(text, label, chances, [word], claims, word, photo.size, photo_vector, heat)
+        return Verdict(
+            text, label, chances, [word], claims, word, photo.size, photo_vector, heat, reason
+        )
 
 
 class Workshop:
@@ -136,6 +154,31 @@ class Workshop:
         self.summary = audit(data or self.data, out or self.out, **options)
         return self.results(out)
 
+    def recaption(self, old, new):
+        """As an edit in Review does. `old` is a row's text, or else its photo's name."""
+        row = next(row for row in read_results(self.out) if old in (row["text"], row["image"]))
+        Decisions(self.out).record({Key.of(row, PhotoReader()): Decision("edit", new)})
+
+    def export(self, name="clean", **options):
+        """The export's files but for its list of dropped rows. The source must stay as it was."""
+        before, self.clean = self.snapshot(self.data), self.folder / name
+        self.exported = export(self.out, self.clean, **options)
+        assert self.snapshot(self.data) == before
+        files = self.snapshot(self.clean)
+        del files["seesay-dropped.csv"]
+        return files
+
+    @staticmethod
+    def snapshot(folder):
+        """Each file's bytes, and where each link leads, by name."""
+        return {
+            path.relative_to(folder).as_posix(): os.readlink(path)  # noqa: PTH115
+            if path.is_symlink()
+            else path.read_bytes()
+            for path in folder.rglob("*")
+            if path.is_symlink() or path.is_file()
+        }
+
     def results(self, out=None):
         frame = pd.read_parquet((out or self.out) / "results.parquet").astype(object)
         return frame.where(frame.notna(), None)
@@ -154,6 +197,7 @@ _SAVERS = {
     "columns.json": lambda frame, path: frame.to_json(path),
     "wrapped.json": lambda frame, path: frame.to_json(path, orient="table"),
     "pairs.xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=1),
+    "pairs.feather": lambda frame, path: frame.to_feather(path),
     "pairs.parquet": lambda frame, path: frame.to_parquet(path),
 }
 LAYOUTS = ["sidecar", "tar", "tar.gz", "embedded", "coco", "html", "markdown", *_SAVERS]

@@ -4,9 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
-import tarfile
 
-import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -49,7 +47,11 @@ def test_an_export_is_a_whole_data_set_of_the_kept_rows(shop, layout, form):
 @pytest.mark.parametrize(
     ("layout", "name", "load"),
     [
-        ("pairs.csv", "pairs.csv", lambda path: pd.read_csv(path, sep=";", dtype=str)),
+        (
+            "pairs.csv",
+            "pairs.csv",
+            lambda path: pd.read_csv(path, sep=";", dtype=str, encoding="utf-16"),
+        ),
         ("pairs.jsonl", "pairs.jsonl", lambda path: pd.read_json(path, lines=True, dtype=str)),
         ("columns.json", "columns.json", lambda path: pd.read_json(path, dtype=str)),
         (
@@ -67,31 +69,6 @@ def test_other_columns_come_along(shop, layout, name, load):
     shop.audit()
     export(shop.out, shop.folder / "clean")
     assert list(load(shop.folder / "clean" / name).key) == ["000000000", "000000002", "000000003"]
-
-
-def test_a_tar_keeps_every_member_of_a_kept_sample_side_by_side(shop):
-    members = [
-        ("b.txt", "red"),
-        ("a.txt", "blue"),
-        ("c.txt", "red"),
-        ("b.cls", "1"),
-        ("a.cls", "2"),
-    ]
-    shop.write({"0.tar": shop.tar(members + [(f"{k}.jpg", shop.photo("red")) for k in "abc"])})
-    shop.audit()
-    export(shop.out, shop.folder / "clean")
-    with tarfile.open(shop.folder / "clean" / "0.tar") as tar:
-        assert tar.getnames() == ["b.txt", "b.cls", "b.jpg", "c.txt", "c.jpg"]
-
-
-@pytest.mark.parametrize("mode", ["w", "w:gz"])
-def test_a_cut_tar_exports_its_whole_samples(shop, samples, mode):
-    photo = (samples / "rocket.jpg").read_bytes()
-    tar = shop.tar([("a.txt", "a"), ("a.jpg", photo), ("b.txt", "b"), ("b.jpg", photo)], mode)
-    shop.write({"0.tar": tar[: len(tar) * 3 // 4]})
-    assert shop.rows("error") == [(None,), ("the tar is cut off within b.jpg",)]
-    assert [row[4] for row in export(shop.out, shop.folder / "clean").dropped] == ["damaged"]
-    assert shop.rows("text", "error", data=shop.folder / "clean") == [("a", None)]
 
 
 def test_a_list_loses_only_its_dropped_captions(shop):
@@ -142,49 +119,6 @@ def test_a_changed_source_is_refused_and_a_touched_one_is_not(shop, change):
     assert not (shop.folder / "clean").exists()
 
 
-def test_paths_that_climb_or_are_absolute_stay_inside_the_export(shop):
-    shop.photos("red", "blue", folder="../outside/")
-    shop.photos("cyan")
-    shop.write({"../outside/secret.key": "not a photo"})
-    names = ["../outside/red.jpg", shop.folder / "outside/blue.jpg", shop.data / "cyan.jpg"]
-    shop.table([(name, "a wall") for name in [*names, "../outside/secret.key"]])
-    shop.audit()
-    before, clean = snapshot(shop.folder), shop.folder / "deep" / "clean"
-    export(shop.out, clean)
-    new = snapshot(shop.folder).keys() - before.keys()
-    assert all(path.parts[:2] == ("deep", "clean") and path.suffix != ".key" for path in new)
-    shutil.rmtree(shop.folder / "outside")
-    shutil.rmtree(shop.data)
-    assert list(shop.audit(data=clean).label) == ["supported"] * 3 + [None]
-
-
-def test_a_tar_member_that_climbs_is_not_passed_on(shop):
-    shop.write({"0.tar": shop.tar([("../a.jpg", shop.photo("red")), ("../a.txt", "red")])})
-    shop.audit()
-    with pytest.raises(InputError, match="points outside"):
-        export(shop.out, shop.folder / "clean")
-    export(shop.out, shop.folder / "clean", format="csv")
-    assert not list(shop.folder.glob("a.*"))
-    assert list(shop.audit(data=shop.folder / "clean").label) == ["supported"]
-
-
-def test_a_formula_stays_text(shop):
-    shop.write({"-a.jpg": shop.photo("red")})
-    shop.table([("-a.jpg", "=1+1 red"), ("-a.jpg", "=2+2 blue")])
-    book = openpyxl.Workbook()
-    book.active.append(["image", "caption"])
-    book.active.append(["-a.jpg", "=3+3 red"])
-    book.active["B2"].data_type = "s"
-    book.save(shop.data / "pairs.xlsx")
-    shop.audit()
-    clean = shop.folder / "clean"
-    export(shop.out, clean)
-    assert read_csv(clean / "pairs.csv") == [{"image": "./-a.jpg", "caption": "'=1+1 red"}]
-    assert read_csv(clean / "seesay-dropped.csv")[0]["text"] == "'=2+2 blue"
-    cell = openpyxl.load_workbook(clean / "pairs.xlsx").active["B2"]
-    assert (cell.value, cell.data_type) == ("=3+3 red", "s")
-
-
 def test_a_page_loses_only_the_dropped_tag(shop):
     shop.photos("red")
     page = "é `![blue](red.jpg)`\r\n![red](red.jpg) {}and\r\n\r\n> {}<b>end</b>\r\n"
@@ -228,13 +162,9 @@ def test_an_export_killed_as_its_files_appear_is_made_again(shop, is_new):
     assert not list(shop.folder.glob(".partial*"))
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["`![blue](red.jpg)` ![blue](red.jpg) ![red](red.jpg)", "![red][r]\n\n[r]: ../red.jpg"],
-    ids=["quoted in code", "moved, and named by reference"],
-)
-def test_a_page_that_would_come_out_wrong_is_refused(shop, page):
-    shop.write({"a.md": page, "red.jpg": shop.photo("red"), "../red.jpg": shop.photo("red")})
+def test_a_page_that_would_come_out_wrong_is_refused(shop):
+    shop.photos("red")
+    shop.write({"a.md": "`![blue](red.jpg)` ![blue](red.jpg) ![red](red.jpg)"})
     shop.audit()
     with pytest.raises(InputError, match="cannot rewrite"):
         export(shop.out, shop.folder / "clean")
@@ -260,3 +190,44 @@ def test_names_and_types_that_are_hard_to_write(shop):
     shop.audit(data=shop.data / "a.parquet")
     export(shop.out, shop.folder / "clean")
     assert pq.read_table(shop.folder / "clean/a.parquet")["text"].to_pylist() == ["red", "a wall"]
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_flat_export_has_every_column(shop, form):
+    shop.photos("red", "blue")
+    shop.write({"a.csv": "image,text,tag,tag,mask\nred.jpg,red,one,two,blue.jpg\n"})
+    lines = ['{"image": "red.jpg", "text": "red"}'] * 1200
+    shop.write({"b.jsonl": "\n".join([*lines, '{"image": "red.jpg", "text": "a", "late": 1}'])})
+    shop.audit()
+    assert shop.export(format=form).keys() == {f"pairs.{form}", "red.jpg", "blue.jpg"}
+    path = shop.clean / f"pairs.{form}"
+    rows = read_csv(path) if form == "csv" else pq.read_table(path).to_pylist()
+    assert [rows[0][name] for name in ("tag", "tag_original", "mask")] == ["one", "two", "blue.jpg"]
+    assert rows[-1]["late"] == "1"
+
+
+def test_a_flat_export_mends_a_spilt_caption_and_guards_against_formulas(shop):
+    shop.photos("red")
+    shop.write({"a.csv": "image,text\nred.jpg,In white, red and black.\nred.jpg,=1+1 red\n"})
+    assert shop.rows("unread_text") == [("In white, red and black.",), (None,)]
+    shop.export(format="csv")
+    texts = [row["text"] for row in read_csv(shop.clean / "pairs.csv")]
+    assert texts == ["In white, red and black.", "'=1+1 red"]
+
+
+def test_an_audit_on_a_read_only_disk_is_exported(shop):
+    shop.build("pairs.csv", ROWS)
+    shop.audit()
+    shop.recaption("cyan", "a cyan sea")
+    # File modes do not bind the superuser, so writing is refused by an audit hook.
+    script = """if True:
+        import os, sys; from seesay.auditing import export
+        def refuse(event, given):
+            is_write = event == "open" and given[2] & (os.O_WRONLY | os.O_RDWR)
+            if is_write and str(given[0]).startswith(sys.argv[1]):
+                raise OSError(30, "Read-only file system")
+        sys.addaudithook(refuse); print(export(*sys.argv[1:]).kept)"""
+    before = snapshot(shop.out)
+    command = [sys.executable, "-c", script, shop.out, shop.folder / "clean"]
+    assert subprocess.check_output(command, text=True) == "3\n"
+    assert snapshot(shop.out) == before

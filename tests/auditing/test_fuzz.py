@@ -15,7 +15,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from seesay import SeesayError
+from seesay import InputError, SeesayError
 from seesay.auditing import export
 from seesay.auditing.findings import finding_of
 from seesay.auditing.review.session import Review
@@ -23,6 +23,7 @@ from seesay.datasets.collection.link_tables import read_pairs
 from seesay.datasets.collection.reading import read_collection
 from seesay.datasets.labelled import read_labelled
 from seesay.datasets.layouts import Copy, PhotoReader, ReadOptions, open_dataset
+from seesay.datasets.pair import UNREADABLE
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 patient = settings(suppress_health_check=[HealthCheck.too_slow])
@@ -86,25 +87,40 @@ def damaged(content, changes):
 def read_every_way(shop, name, content, dropping):
     """Also exports the pairs but for one, which must read back as exactly the others."""
     shop.write({"a.jpg": b"photo", name: content})
-    path, kept = shop.data / name, None
+    path = shop.data / name
     for read in (read_collection, read_labelled, lambda p: read_pairs(p, read_collection(p))):
         with suppress(SeesayError):
             read(path)
-    with suppress(SeesayError):
+    try:
         dataset = open_dataset(path, ReadOptions())
-        pairs = list(dataset.pairs())
-        for pair in pairs:
-            finding_of(pair)
-            with suppress(SeesayError):
-                pair.photo and PhotoReader().read(pair.photo)
-        gone = {(p.source, p.place) for n, p in enumerate(pairs) if n == dropping or p.is_damaged}
-        copy = Copy(dataset.root, shop.folder / "clean", gone, (), {})
-        for part in dataset.parts:
-            part.export(copy)
-        kept = [pair for pair in pairs if copy.keeps(pair)]
-    if kept and any(pair.photo and pair.text and not pair.problem for pair in kept):
-        again = open_dataset(copy.folder / name, ReadOptions()).pairs()
-        assert sound_texts(again) == sound_texts(kept)
+    except SeesayError:
+        return
+    pairs = list(dataset.pairs())
+    for pair in pairs:
+        finding_of(pair)
+        with suppress(SeesayError):
+            pair.photo and PhotoReader().read(pair.photo)
+    assert exported(shop, dataset, "whole", []).joinpath(name).read_bytes() == path.read_bytes()
+    gone = pairs[dropping : dropping + 1]
+    gone += [pair for pair in pairs if gone and pair.sample and pair.sample == gone[0].sample]
+    gone += [pair for pair in pairs if pair.place == UNREADABLE]
+    try:
+        clean = exported(shop, dataset, "clean", gone)
+    except InputError as error:
+        # A tag is found again by its text, so a page may be refused. Nothing else may.
+        assert name.endswith((".md", ".html")) and "cannot rewrite" in str(error)
+        return
+    if kept := sound_texts(pair for pair in pairs if pair not in gone):
+        assert sound_texts(open_dataset(clean / name, ReadOptions()).pairs()) == kept
+
+
+def exported(shop, dataset, name, gone):
+    (folder := shop.folder / name).mkdir()
+    copy = Copy(dataset.files, None, folder, folder)
+    for pair in gone:
+        copy.record(pair, None)
+    dataset.export(copy)
+    return folder
 
 
 def sound_texts(pairs):

@@ -267,7 +267,7 @@ def test_a_tar_header_with_an_impossible_size_is_damage(shop, kind, size):
     whole = shop.tar([("a.jpg", "x"), ("a.txt", "one")])[:2048]
     shop.write({"a.tar": whole + header.tobuf(tarfile.GNU_FORMAT) + bytes(1024)})
     first, *rest = read(shop.data)
-    assert (first.text, rest[-1].is_damaged) == ("one", True)
+    assert (first.text, bool(rest[-1].problem)) == ("one", True)
 
 
 def test_a_coco_caption_with_no_image_id_is_not_image_0s(shop):

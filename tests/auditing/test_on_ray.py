@@ -1,23 +1,18 @@
 """Real clusters on this machine's loopback, with the real model."""
 
-import marshal
 import os
 import secrets
 import socket
 import subprocess
 import sys
-from concurrent.futures import Future
 from ipaddress import ip_address
 from pathlib import Path
-from unittest.mock import Mock
 
 import pandas as pd
-import pyarrow as pa
 import pytest
 from PIL import Image
 
 from seesay import InputError, SeesayError, audit
-from seesay.auditing.engines import on_ray
 
 pytest.importorskip("ray")
 
@@ -28,7 +23,8 @@ from ray.cluster_utils import Cluster
 cluster = Cluster()
 for _ in range(2):
     cluster.add_node(
-        num_cpus=1, resources={"TPU": 0}, include_dashboard=False, object_store_memory=10**8
+        num_cpus=1, num_gpus=1,  # only declared
+        resources={"TPU": 0}, include_dashboard=False, object_store_memory=10**8
     )
 print(cluster.address, flush=True)
 sys.stdin.read()
@@ -56,6 +52,23 @@ def record_first(plan, judged):
 
 Worklist.record = record_first
 audit(data, out, ray=address, progress=False)
+"""
+
+# On the CPU every worker dies as it starts to judge. On a GPU it says whether Ray gave it one.
+FAILING = """
+import os, sys, ray
+from seesay import SeesayError, audit
+from seesay.auditing.engines import on_ray
+
+class Failing(on_ray._Worker):
+    def _loaded(self):
+        if ray.get_gpu_ids():
+            raise SeesayError(f"given GPU {ray.get_gpu_ids()}")
+        os._exit(1)
+
+data, out, address, device = sys.argv[1:]
+on_ray._Worker, on_ray.MOST_TRIES = Failing, 2
+audit(data, out, ray=address, device=device, progress=False)
 """
 
 
@@ -124,15 +137,14 @@ def test_a_local_cluster_gives_a_plain_runs_rows(plain, tmp_path):
     assert_same_as_plain(plain, tmp_path / "audit", "local")
 
 
-def test_photos_that_kill_every_worker_end_the_run(checker):
-    tries, counted = on_ray._Tries(), Future()
-    for _ in range(on_ray.MOST_TRIES):
-        tries.add(0)
-    counted.set_result(tries.add(0))
-    handle = Mock(**{"add.remote.return_value.future.return_value": counted})
-    worker = on_ray._Worker(on_ray.Setup(None, "cpu", False, 1, checker.fingerprint), 1, {}, handle)
-    with pytest.raises(SeesayError, match="8 workers died"):
-        worker(pa.table({"item": [marshal.dumps((0, "a", ("file", "a", ""), ["A cat."]))]}))
+@pytest.mark.parametrize(
+    ("device", "cause"), [("cpu", "2 workers died on the same photos"), ("cuda", "given GPU")]
+)
+def test_a_worker_that_cannot_judge_ends_the_run(plain, cluster, tmp_path, device, cause):
+    address, _, settings = cluster
+    command = [sys.executable, "-c", FAILING, plain.data, tmp_path / "audit", address, device]
+    run = subprocess.run(command, env=settings, capture_output=True, text=True, timeout=400)
+    assert cause in run.stderr.splitlines()[-1]
 
 
 def test_a_wrong_address_is_refused_at_once(plain, tmp_path):

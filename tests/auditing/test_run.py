@@ -2,17 +2,25 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import closing, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seesay import InputError, SeesayError
-from seesay.auditing import export
+from seesay.auditing import export, forecast
+from seesay.auditing.engines.decoding import Decoders
 from seesay.auditing.findings import finding_of
+from seesay.auditing.store.survey import survey
+from seesay.backbones.views import Views
 from seesay.console import describe_rate
-from seesay.datasets.layouts import Pair
+from seesay.datasets.locating import Locator
+from seesay.datasets.pair import Pair, file_ref
 
 ROWS = [("red", "a red wall"), ("green", "a blue door"), ("blue", "maybe a sky")]
 
@@ -24,8 +32,8 @@ from conftest import ColourChecker
 from seesay import audit
 
 class Stalling(ColourChecker):
-    def check_many(self, pairs, on_error):
-        for number, verdict in enumerate(super().check_many(pairs, on_error=on_error)):
+    def check_photos(self, photos):
+        for number, verdict in enumerate(super().check_photos(photos)):
             if number == 20:
                 time.sleep(1.2)
             if number == 30:
@@ -53,9 +61,14 @@ PIL.Image.open = sabotaged
 """
 
 
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+
+
 def test_each_bad_row_costs_only_itself(shop, monkeypatch):
     (shop.folder / "sitecustomize.py").write_text(SABOTAGE)
-    monkeypatch.syspath_prepend(shop.folder)
+    monkeypatch.setenv("PYTHONPATH", str(shop.folder), prepend=os.pathsep)
     shop.photos("red")
     cut = shop.photo("red", (600, 600))[:900]
     shop.write({"crash.jpg": b"crash", "hang.jpg": b"hang", "cut.jpg": cut, "zero.jpg": b""})
@@ -176,8 +189,15 @@ def test_a_stopped_run_carries_on_and_a_live_one_is_left_alone(shop, signal):
             assert run.stdout.readline() == b"stalled\n"
             with pytest.raises(InputError, match="in use by another run"):
                 shop.audit()
+            helpers = psutil.Process(run.pid).children()
         finally:
             run.send_signal(signal)
+    assert helpers
+    for _ in range(300):
+        if not (helpers := [each for each in helpers if is_running(each)]):
+            break
+        time.sleep(0.1)
+    assert helpers == []
     with pytest.raises(InputError, match="unfinished"):
         export(shop.out, shop.folder / "clean")
     assert shop.rows("text", "label") == [(text, "supported") for _, text in rows]
@@ -266,3 +286,61 @@ def test_a_decorative_image_that_turns_up_is_noticed(shop):
     shop.audit()
     shop.photos("blue")
     assert shop.audit().photo_path.count() == 2
+
+
+def test_decoders_start_in_a_pools_worker_and_import_nothing_from_the_data(shop):
+    shop.build("sidecar", ROWS)
+    shop.write({"signal.py": "open('imported', 'w')"})
+    call = f"audit('.', {str(shop.out)!r}, checker=ColourChecker(), repair=False)"
+    call = f"import multiprocessing as m; m.current_process().daemon = True; {call}"
+    start = f"import sys; sys.path.append({str(Path(__file__).parent)!r}); from conftest import *"
+    (shop.folder / "script.py").write_text(f"{start}\n{call}")
+    subprocess.run([sys.executable, shop.folder / "script.py"], cwd=shop.data, check=True)
+    assert list(shop.results().label) == ["supported", "contradicted", "unclear"]
+    assert not (shop.data / "imported").exists()
+
+
+def test_a_decoder_that_is_killed_at_any_moment_costs_no_row(shop):
+    shop.write({"a.bmp": shop.photo("red", (400, 400), "BMP")})
+    photo, others = file_ref(str(shop.data / "a.bmp")), psutil.Process().children()
+    with closing(Decoders(1, 30, shop.checker.views)) as decoders:
+        for number, (_, decoded) in enumerate(decoders.map([photo] * 200, lambda photo: photo)):
+            assert decoded.photo.size == (400, 400)
+            if number % 20 == 10:
+                time.sleep(number / 1e5)
+                for child in set(psutil.Process().children()) - set(others):
+                    with suppress(psutil.Error):
+                        if "popen_loky" in " ".join(child.cmdline()) and child.num_threads() > 1:
+                            child.kill()
+
+
+def test_a_row_that_is_not_judged_says_why_and_is_not_taken_for_a_bad_one(shop):
+    shop.build("pairs.csv", [("red", "a graphic logo"), ("red", "uncheckable"), *ROWS])
+    rows = shop.rows("label", "reason", "finding", "repair_row", repair=True)
+    assert rows[:2] == [("unclear", kind, kind, None) for kind in ("graphic", "uncheckable")]
+    assert (shop.summary.counts["graphic"], shop.summary.counts["uncheckable"]) == (1, 1)
+    assert "Not judged: the picture is a screenshot" in shop.summary.report.read_text("utf-8")
+    assert survey(shop.out).shown == [3, 4, 2, 0, 1]
+    shop.export(min_supported=0.5)
+    assert [row[3] for row in shop.exported.dropped] == ["a blue door", "maybe a sky"]
+
+
+@pytest.mark.parametrize(("close_up", "count"), [(64, 1), (None, 0)])
+def test_a_long_audit_says_once_what_a_quick_one_would_take(
+    shop, monkeypatch, capsys, close_up, count
+):
+    clock = iter(range(0, 10**6, 3600))
+    monkeypatch.setattr(forecast, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    shop.checker.views = Views(close_up=close_up)
+    shop.build("sidecar", [("red", f"red {number}") for number in range(14)])
+    shop.audit(progress=True)
+    advice = "about 12 hours. With --quick, which misses more, it would take about 60 minutes"
+    assert capsys.readouterr().err.count(advice) == count
+
+
+@pytest.mark.parametrize(
+    ("name", "is_file"), [("//NAS/photos/a.jpg", True), (r"\\other\b\a.jpg", False)]
+)
+def test_only_the_datas_own_network_share_is_followed(name, is_file):
+    problem = Locator().find(name, "//nas/photos/data").problem
+    assert ("never fetches" not in problem) == is_file

@@ -4,10 +4,13 @@ import json
 import shutil
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from seesay import InputError, SeesayError
 from seesay.auditing import export
+from seesay.auditing.review.session import Review
 from seesay.auditing.store.results import read_results
 
 EXPECTED = [
@@ -25,7 +28,7 @@ def edit_record(shop, **changes):
     marker.write_text(json.dumps(json.loads(marker.read_text()) | changes))
 
 
-@pytest.fixture(params=["format-1"])
+@pytest.fixture(params=["format-1", "format-2"])
 def stored(request, shop):
     shutil.copytree(
         Path(__file__).parent / "stored" / request.param, shop.folder, dirs_exist_ok=True
@@ -36,7 +39,10 @@ def stored(request, shop):
 
 def test_it_reads_exports_and_resumes_without_judging(stored):
     assert [tuple(row[name] for name in COLUMNS) for row in read_results(stored.out)] == EXPECTED
+    before = stored.snapshot(stored.out)
     assert export(stored.out, stored.folder / "clean").kept == 3
+    assert Review(stored.out, stored.checker).tally().kept[0] == 3
+    assert before.items() <= stored.snapshot(stored.out).items()
     assert stored.rows(*COLUMNS, repair=True) == EXPECTED
     assert stored.checker.seen == []
 
@@ -49,9 +55,35 @@ def test_a_later_format_is_refused_and_left_alone(stored):
     assert {path: path.read_bytes() for path in before} == before
 
 
-def test_a_damaged_ledger_names_its_cure(stored):
+def test_a_damaged_verdict_cache_names_its_cure(stored):
     (stored.out / "verdicts.sqlite").write_bytes(b"overwritten" * 100)
     with pytest.raises(SeesayError, match=r"delete verdicts\.sqlite"):
         stored.audit()
     (stored.out / "verdicts.sqlite").unlink()
     assert stored.rows(*COLUMNS, repair=True) == EXPECTED
+
+
+def test_results_are_read_by_their_own_format(stored):
+    table = pq.read_table(stored.out / "results.parquet")
+    pq.write_table(table.append_column("mine", pa.array(range(5))), stored.out / "results.parquet")
+    assert [row["unread_text"] for row in read_results(stored.out)] == [None] * 5
+    later = table.replace_schema_metadata({"seesay.format": "999"})
+    for changed, cause in (
+        (later, "later seesay"),
+        (table.drop_columns("label"), "not as the audit"),
+    ):
+        pq.write_table(changed, stored.out / "results.parquet")
+        with pytest.raises(InputError, match=cause):
+            export(stored.out, stored.folder / "clean")
+
+
+def test_what_the_first_release_misread_is_kept_by_an_export_of_its_audit(shop):
+    """It took a mask, and a photo with a .txt file, for photos without captions."""
+    shutil.copytree(
+        Path(__file__).parent / "stored/format-1-masks", shop.folder, dirs_exist_ok=True
+    )
+    edit_record(shop, data=[str(shop.data)])
+    assert [row["finding"] for row in read_results(shop.out)].count("empty") == 3
+    gone = shop.snapshot(shop.data).keys() - shop.export(drop="contradicted,empty").keys()
+    assert gone == {"a/green.jpg", "b/cyan.jpg"}
+    assert "1 kept rows were not read" in shop.exported.notes[0]

@@ -2,6 +2,7 @@
 
 import re
 
+from seesay.checking.verdict import REASONS
 from seesay.datasets.layouts import Pair
 from seesay.photos import PHOTO_SUFFIXES
 
@@ -10,6 +11,7 @@ FINDINGS = {
     "placeholder": "The caption is a file name or a note to fill it in.",
     "vague": "The caption is true of any photo.",
     "decorative": "An empty alt marks decoration. This is no fault.",
+    **{str(reason): f"{meaning.capitalize()}." for reason, meaning in REASONS.items()},
     "offline": "The photo's folder is missing. This is the verdict of an earlier run.",
 }
 

@@ -1,21 +1,24 @@
 """An audit from start to finish: read, judge what is new, propose repairs, write the results."""
 
+import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
+from itertools import chain
 
 from joblib import cpu_count
 
 from seesay import console
 from seesay.auditing.engines.decoding import Decoders, hash_of
 from seesay.auditing.engines.judging import Engine, Scorer, judge
+from seesay.auditing.forecast import Forecast
 from seesay.auditing.repair import Tracker, propose_repairs
 from seesay.auditing.report.page import write_report
 from seesay.auditing.store.folder import (
+    FORMAT,
     REPORT,
     RESULTS,
     AuditRecord,
@@ -28,9 +31,8 @@ from seesay.auditing.store.survey import survey
 from seesay.auditing.store.verdict_cache import VERDICTS, VerdictCache, open_verdict_cache
 from seesay.auditing.store.worklist import Worklist, open_worklist
 from seesay.checking import Checker
-from seesay.checking.head import find_model, is_paper_model
+from seesay.checking.folders import Settings, open_model
 from seesay.datasets.layouts import (
-    AUDIT_MARKER,
     LOOKED_FOR,
     Dataset,
     PhotoReader,
@@ -38,6 +40,8 @@ from seesay.datasets.layouts import (
     expand,
     open_dataset,
 )
+from seesay.datasets.tables.encodings import check_encoding
+from seesay.datasets.walking import AUDIT_MARKER
 from seesay.errors import InputError
 from seesay.files import StrPath
 
@@ -52,7 +56,9 @@ def audit(
     image_column: str | None = None,
     text_column: str | None = None,
     images: StrPath | None = None,
+    encoding: str | None = None,
     model: StrPath | None = None,
+    quick: bool = False,
     device: str = "cpu",
     exact: bool = False,
     checker: Scorer | None = None,
@@ -70,26 +76,35 @@ def audit(
         out: A new or empty folder, or that of an earlier audit.
         layout, image_column, text_column: How to read the data, where that is in doubt.
         images: The folder of the photos that a table names, or the root of a web site.
-        model, device, exact: As for Checker.
-        checker: A Checker that is already loaded, in place of those three.
+        encoding: That of the text files that are not Unicode, such as "cp1251" or "gbk".
+        model, quick, device, exact: As for Checker.
+        checker: A Checker that is already loaded, in place of those four.
         ray: The address of a Ray cluster to judge on, or "local" to start one.
         repair: Whether to look for the right photo for each misplaced caption.
         decode_timeout: The seconds after which one photo's decoding counts as hung.
         progress: Whether to show the rate and the time left on stderr.
     """
-    if checker is not None and (ray is not None or (model, device, exact) != (None, "cpu", False)):
-        raise InputError("a loaded checker cannot be combined with ray, model, device or exact")
+    settings = Settings(device, exact, quick)
+    if checker is not None and (ray, model, settings) != (None, None, Settings()):
+        raise InputError(
+            "a loaded checker cannot be combined with ray, model, quick, device or exact"
+        )
     if not 0 < decode_timeout <= 86_400:
         raise InputError(f"the decode timeout is from 0 to 86400 seconds, not {decode_timeout}")
-    if model is not None and is_paper_model(find_model(model)):
-        raise InputError(f"{model} is a model of the AlignVE paper, which an audit cannot use")
+    views = checker.views if checker else open_model(model).as_head("an audit").views(settings)
+    if views is None:
+        raise InputError("the checker has a model of the AlignVE paper, which an audit cannot use")
     folder, paths = check_writable(out), expand(data)
     if any(path.resolve().is_relative_to(folder.resolve()) for path in paths):
         raise InputError(f"the data lies within {folder}: an audit needs a folder of its own")
     photo_folder = None if images is None else os.path.abspath(images)  # noqa: PTH100
-    options = ReadOptions(layout, image_column, text_column, photo_folder)
+    options = ReadOptions(
+        layout, image_column, text_column, photo_folder, encoding and check_encoding(encoding)
+    )
     dataset = open_dataset(paths, options)
-    record = AuditRecord([str(path) for path in paths], replace(options, layout=dataset.layout))
+    record = AuditRecord(
+        [str(path) for path in paths], replace(options, layout=dataset.layout.name)
+    )
 
     with ExitStack() as stack:
         stack.enter_context(locked(folder))
@@ -97,11 +112,11 @@ def audit(
             record.save(folder)
         earlier, had_cache = AuditRecord.load(folder), (folder / VERDICTS).exists()
         decoders = stack.enter_context(
-            closing(Decoders(min(cpu_count(), _MOST_DECODERS), decode_timeout))
+            closing(Decoders(min(cpu_count(), _MOST_DECODERS), decode_timeout, views))
         )
         engine: Engine
         if ray is None:
-            scorer = checker or Checker(model, device=device, exact=exact)
+            scorer = checker or Checker(model, quick=quick, device=device, exact=exact)
             record.model, engine = (
                 scorer.fingerprint,
                 partial(judge, scorer=scorer, decoders=decoders),
@@ -109,32 +124,41 @@ def audit(
         else:
             from seesay.auditing.engines.on_ray import RayEngine, Setup
 
-            setup = Setup.of(model, device, exact, decode_timeout)
+            setup = Setup.of(model, settings, decode_timeout)
             record.model = setup.fingerprint
             engine = stack.enter_context(closing(RayEngine(ray, setup)))
         cache = stack.enter_context(open_verdict_cache(folder, record.model))
-        record.signature = f"{dataset.signature()} {version('seesay')} repair={repair}"
-        standing = (
-            earlier.outcome if had_cache and _is_same(earlier, record, folder, cache) else None
-        )
-        if standing and not earlier.failures:
+        run = record.data, record.options, record.model, version("seesay"), FORMAT, repair
+        inputs = _digest([run], dataset.stamps())
+        is_whole = had_cache and all((folder / name).is_file() for name in (RESULTS, REPORT))
+        standing = earlier.outcome if is_whole else None
+        # Nothing is new if the signature is as before. Unless some row has to be tried again,
+        # that shows from the files' sizes and times alone.
+        if standing and _digest([inputs], cache.watched_photos()) == earlier.signature:
             return standing
 
         worklist = stack.enter_context(open_worklist(folder, cache))
         track = partial(console.progress, logged=True, shown=progress)
         _read(dataset, worklist, track)
         record.save(folder)
-        judged = _judge_new_rows(worklist, cache, engine, track)
-        record.failures = worklist.failures()
-        if standing and not judged and record.failures == earlier.failures:
+        judged = _judge_new_rows(worklist, cache, engine, track, progress and bool(views.close_up))
+        record.signature = _digest([inputs], worklist.photos(), worklist.failures())
+        if standing and not judged and record.signature == earlier.signature:
             earlier.save(folder)
             return standing
         if repair:
             propose_repairs(worklist, cache, engine, track)
         write_results(folder, worklist.results())
         found = survey(folder)
-        summary = Summary(folder, dataset.layout, found.rows, found.counts, found.repairs, judged)
-        summary.notes = dataset.notes
+        summary = Summary(
+            folder,
+            dataset.layout.name,
+            found.rows,
+            found.counts,
+            found.repairs,
+            judged,
+            dataset.notes,
+        )
         write_report(summary, found, record, cache, decoders)
         worklist.watch_photos()
         record.outcome = summary
@@ -142,35 +166,35 @@ def audit(
         return summary
 
 
-def _is_same(earlier: AuditRecord, record: AuditRecord, folder: Path, cache: VerdictCache) -> bool:
-    """Whether the files and the model are as they were. This looks at each file, but reads none."""
-    return (
-        earlier.outcome is not None
-        and replace(record, failures=earlier.failures, outcome=earlier.outcome) == earlier
-        and all((folder / name).is_file() for name in (RESULTS, REPORT))
-        and cache.photos_are_unchanged()
-    )
+def _digest(*sequences: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for item in chain(*sequences):
+        digest.update(ascii(item).encode())
+    return digest.hexdigest()
 
 
 def _read(dataset: Dataset, worklist: Worklist, track: Tracker) -> None:
     worklist.add(track(dataset.pairs(), "Reading rows"))
-    # An image with no alt is worth reporting even if no other image has one.
-    if not worklist.has_any("image" if dataset.layout == "pages" else "text"):
+    if not worklist.has_any("text" if dataset.layout.needs_text else "image"):
         cause = f" ({error})" if (error := worklist.first_error()) else ""
-        raise InputError(f"no image-text pairs in {dataset.name}{cause}. Looked for {LOOKED_FOR}")
+        raise InputError(f"no image-text pairs in {dataset.files}{cause}. Looked for {LOOKED_FOR}")
 
 
-def _judge_new_rows(worklist: Worklist, cache: VerdictCache, engine: Engine, track: Tracker) -> int:
+def _judge_new_rows(
+    worklist: Worklist, cache: VerdictCache, engine: Engine, track: Tracker, may_advise: bool
+) -> int:
     count, photos = worklist.photos_to_recognise()
     reader = PhotoReader()
     for name, photo in track(photos, "Comparing photos", count):
         with suppress(InputError):  # it fails again when judged, and is reported then
             cache.record_photo(name, photo, hash_of(reader.read(photo)))
     count, jobs = worklist.jobs()
-    scored = 0
+    scored, forecast = 0, Forecast(count if may_advise else 0)
     for judged in track(
         engine(jobs), "Judging rows", count, size=lambda judged: len(judged.scores)
     ):
         worklist.record(judged)
+        if advice := forecast.advice(len(judged.scores)):
+            console.notes.print(advice)
         scored += sum(not isinstance(score, str) for score in judged.scores)
     return scored

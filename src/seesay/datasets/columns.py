@@ -36,7 +36,8 @@ ID_NAMES = ("id", "ids", "key", "uid", "uuid", "sku", "barcode", "index", "__ind
 LABEL_NAMES = ("label", "gold_label", "verdict")
 CLASS_NAMES = ("label", "labels", "class", "category", "target", "cluster", "split", "batch")
 _FOLDER_NAMES = ("file_path", "path", "folder", "subfolder", "dir", "directory")
-_NUMBERED = re.compile(r"(caption|text|sentence|description|prompt)\d+")
+_SERIES = ("caption", "text", "sentence", "description", "prompt")
+_NUMBERED = re.compile(rf"({'|'.join(_SERIES)})\d+")
 _SAMPLE_ROWS = 20
 
 
@@ -60,9 +61,12 @@ def read_pair_tables(
     path: StrPath, names: Sequence[str] = (), encoding: str | None = None
 ) -> list[Table]:
     """A file's tables, with or without a header. `names` are further columns to expect."""
-    tables = read_tables(path, names=[*PHOTO_NAMES, *TEXT_NAMES, *names])
+    series = [f"{name}{number}" for name in _SERIES for number in (0, 1)]
+    tables = read_tables(
+        path, names=[*PHOTO_NAMES, *TEXT_NAMES, *series, *names], encoding=encoding
+    )
     starts_with_data = tables[0].top and any(map(names_a_photo, tables[0].columns))
-    return read_tables(path, header=False) if starts_with_data else tables
+    return read_tables(path, header=False, encoding=encoding) if starts_with_data else tables
 
 
 def pair_columns(

@@ -8,6 +8,7 @@ from seesay.photos import PHOTO_SUFFIXES
 
 CAPTION_NUMBER = re.compile(r"#\d+$")  # Flickr8k names each caption `photo.jpg#0`
 PHOTO_FOLDERS = ("images", "image", "imgs", "img", "photos", "pictures", "jpegimages")
+CAPTION_FOLDERS = ("captions", "caption", "texts", "text", "txt")
 # What a picture is called that only goes with a photo, as a column, a folder or a name's ending.
 AUXILIARY = (
     "(?:mask(?:label)?|seg(?:mentation)?|alpha|matte|depth|normal|edge|canny|(?:open)?pose|label"

@@ -5,10 +5,10 @@
 
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from pathlib import Path
+from itertools import chain
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -40,14 +40,15 @@ class Locator:
         self._names = DiskGroups()
         self._listed: set[str] = set()
         self.find = lru_cache(maxsize=256)(self._find)
+        self.subfolders = lru_cache(maxsize=16)(_subfolders)
 
     def _find(self, name: str, home: str, others: tuple[str, ...] = ()) -> Found:
         """Look in the folder `home`, and failing that in `others`, of which one may have it."""
         if not name:
             return Found(None, "no photo is named")
-        if _ADDRESS.match(name) and not name.startswith("file://"):
-            return Found(None, "the photo is an address, which seesay never fetches: download it")
         name = name.removeprefix("file://").replace("\\", "/")
+        if _ADDRESS.match(name) and not _is_on_share(name, home):
+            return Found(None, "the photo is an address, which seesay never fetches: download it")
         if photo := self._within(home, name):
             return Found(photo)
         found = {photo for folder in others if (photo := self._within(folder, name))}
@@ -115,7 +116,7 @@ class PhotoFinder:
         if not self._is_chosen:
             return found if found.is_lasting else self._locator.find(name, self.home, self.others)
         # The table may say where the photos lay on another machine, or on the web.
-        if _ADDRESS.match(name):
+        if _ADDRESS.match(name.replace("\\", "/")):
             name = unquote(name.partition("?")[0])
         elif not name.startswith("/") and name[1:3] not in (":\\", ":/"):
             return found
@@ -140,8 +141,9 @@ class PhotoFinder:
         if self._is_chosen:
             return ()
         words = set(re.split(r"[\W_]+", self._table.stem.lower())) - {""}
-        near = _subfolders([self._table.parent, self._root])
-        far = _subfolders([self._table.parent.parent])
+        subfolders = self._locator.subfolders
+        near = subfolders(self._table.parent) + subfolders(self._root)
+        far = subfolders(self._table.parent.parent)
         general = (
             [folder for folder in near if folder.name.lower() in PHOTO_FOLDERS]
             or [folder for folder in far if folder.name.lower() in PHOTO_FOLDERS]
@@ -149,15 +151,21 @@ class PhotoFinder:
         )
         own = [
             folder
-            for folder in [*near, *far, *_subfolders(general)]
+            for folder in [*near, *far, *chain.from_iterable(map(subfolders, general))]
             if re.sub(r"[_-]?(images|imgs)[_-]?", "", folder.name.lower()) in words
         ]
         return tuple(dict.fromkeys(map(str, [self._root, *(own or general)])))
 
 
-def _subfolders(parents: Iterable[Path]) -> list[Path]:
-    found = []
-    for parent in dict.fromkeys(parents):
-        with suppress(OSError), os.scandir(parent) as entries:
-            found += [Path(entry.path) for entry in entries if is_folder(entry)]
-    return found
+def _is_on_share(name: str, home: str) -> bool:
+    """`//server/share/a.jpg` is a file only on the share that the user chose. Windows would log
+    in to any server that a table named.
+    """
+    share = PureWindowsPath(home).drive
+    return share.startswith("\\\\") and folded(PureWindowsPath(name).drive) == folded(share)
+
+
+def _subfolders(parent: Path) -> list[Path]:
+    with suppress(OSError), os.scandir(parent) as entries:
+        return [Path(entry.path) for entry in entries if is_folder(entry)]
+    return []

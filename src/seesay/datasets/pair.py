@@ -1,5 +1,6 @@
 """What every layout is read into."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,7 +14,8 @@ class PhotoRef(NamedTuple):
     """Where a photo's bytes are.
 
     kind "file": all of `path`. "tar" and "tar.gz": `size` bytes from offset `start`.
-    "parquet": row `start` (from 0) of column `size`. "page": the data: address of image `start`.
+    "parquet" and "arrow": row `start` (from 0) of column `size`. "page": the data: address of
+    image `start`.
     """
 
     kind: str
@@ -21,6 +23,14 @@ class PhotoRef(NamedTuple):
     stamp: str
     start: int = 0
     size: int = 0
+
+
+class Companion(NamedTuple):
+    """A further photo that a row names, such as a mask. `keys` lead to its name in the row."""
+
+    keys: tuple[Any, ...]
+    name: str
+    path: str
 
 
 class Pair(NamedTuple):
@@ -38,8 +48,10 @@ class Pair(NamedTuple):
     problem: str | None = None
     is_lasting: bool = True
     is_decorative: bool = False
-    others: tuple[list[str], list[Any]] | None = None  # a table's other column names and cells
-    is_damaged: bool = False  # stands for a part of a file that no export can copy
+    unread_text: str | None = None  # what a malformed row holds in place of a caption
+    sample: str | None = None  # neighbours that share it stay or go together
+    others: tuple[list[str | None], list[Any]] | None = None  # a table's cells, named if not above
+    companions: Sequence[Companion] = ()
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,7 @@ class ReadOptions:
     image_column: str | None = None
     text_column: str | None = None
     images: str | None = None
+    encoding: str | None = None
 
 
 def file_ref(path: str) -> PhotoRef | None:

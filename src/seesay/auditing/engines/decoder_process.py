@@ -1,54 +1,52 @@
-"""A process that decodes photos, so that a decoder's crash or hang takes nothing else with it.
-
-It runs as a script: multiprocessing would import the caller's own script again.
-"""
+"""What runs in a process that decodes photos. It imports little, so that it starts quickly."""
 
 import faulthandler
-import io
 import os
+import pickle
 import signal
-import struct
-import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from multiprocessing.connection import Connection
+from multiprocessing.shared_memory import SharedMemory
+from typing import Any
 
-from PIL import Image
-
-from seesay.backbones.siglip import prepare
+from seesay.backbones.views import Views
 from seesay.errors import InputError
 
-REQUEST = struct.Struct("<Q")  # the length of the file that follows
-# The photo's width and height, then the lengths of what follows: pixels, thumbnail and error.
-REPLY = struct.Struct("<5I")
+OUTBOX_BYTES = 16 << 20  # only the pages that are used take memory
+_attached: Callable[[str], Any] = cache(SharedMemory)
 
 
-def _reply(content: bytes) -> bytes:
-    try:
-        photo = prepare(content)
-    except (InputError, MemoryError) as error:
-        problem = (str(error) or "the photo does not fit in memory").encode(errors="replace")
-        return REPLY.pack(0, 0, 0, 0, len(problem)) + problem
-    thumbnail = io.BytesIO()
-    Image.fromarray(photo.pixels).save(thumbnail, "JPEG", quality=72)
-    lengths = photo.pixels.nbytes, thumbnail.tell(), 0
-    return REPLY.pack(*photo.size, *lengths) + photo.pixels.tobytes() + thumbnail.getvalue()
+def start(lifeline: Connection) -> None:
+    """The process ends as soon as the other end of `lifeline` closes, however that comes about."""
 
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(0)
 
-def serve(patience: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a decoder that prints must not garble the replies
-    reply = REPLY.pack(0, 0, 0, 0, 0)  # says that the imports worked
-    while True:
-        replies.write(reply)
-        replies.flush()
-        header = requests.read(REQUEST.size)
-        if len(header) < REQUEST.size:
-            return
-        content = requests.read(*REQUEST.unpack(header))
-        # This timer runs outside Python, so it ends a hang in C too, even if the parent has died.
-        faulthandler.dump_traceback_later(patience, exit=True)
-        reply = _reply(content)
+    silence = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):  # a crash or a decoder's complaint belongs in its row, not in the log
+        os.dup2(silence, stream)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def decode(content: bytes, views: Views, patience: float, outbox: str) -> str | None:
+    """Leave the prepared photo in the shared memory `outbox`, or say why there is none.
+
+    It is not returned: loky waits for ever for the rest of a long result whose sender has died.
+    """
+    # This timer runs outside Python, so it ends a hang in C too, even if the parent has died.
+    faulthandler.dump_traceback_later(patience, exit=True)
+    try:
+        photo = views.prepare(content)
+    except (InputError, MemoryError) as error:
+        return str(error) or "the photo does not fit in memory"
+    finally:
         faulthandler.cancel_dump_traceback_later()
-
-
-if __name__ == "__main__":
-    serve(float(sys.argv[1]))
+    answer = pickle.dumps(photo)
+    _attached(outbox).buf[: len(answer)] = answer
+    return None

@@ -1,36 +1,32 @@
 """Photos read, hashed and decoded ahead of the model, each in a process that may be lost."""
 
 import hashlib
+import multiprocessing
 import os
-import subprocess
-import sys
+import pickle
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager
+from multiprocessing.shared_memory import SharedMemory
 from queue import LifoQueue
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
+import loky
 
 from seesay.auditing.engines import decoder_process
-from seesay.auditing.engines.decoder_process import REPLY, REQUEST
-from seesay.backbones.siglip import SIDE, PreparedPhoto
+from seesay.auditing.engines.environment import environment
+from seesay.backbones.views import PreparedPhoto, Views
 from seesay.datasets.layouts import PhotoReader, PhotoRef
+from seesay.display.thumbnails import Thumbnail
 from seesay.errors import InputError, SeesayError
 
 Item = TypeVar("Item")
-_AHEAD_PHOTOS = 128  # more than the checker takes at once, so that it never waits
-_AHEAD_BYTES = 128 << 20
-
-
-class Thumbnail(NamedTuple):
-    """A square JPEG, and the width and height whose shape it should be shown in."""
-
-    jpeg: bytes
-    width: int
-    height: int
+_AHEAD_PHOTOS = 256  # as many as the checker takes at once on a GPU; each is up to 1 MB
+_AHEAD_BYTES = 64 << 20  # of files taken out of other files
+_STARTING = threading.Lock()
 
 
 class Decoded(NamedTuple):
@@ -45,82 +41,89 @@ def hash_of(content: bytes) -> bytes:
 
 
 class _Decoder:
-    """One process, started when first needed and again after it is lost."""
+    """A pool of one process, so that a crash has one photo to blame.
 
-    def __init__(self, patience: float) -> None:
-        self._patience = patience
-        self._process: subprocess.Popen[bytes] | None = None
-        self._is_closed = False
+    It is started when first needed, and again after it is lost.
+    """
+
+    def __init__(self, patience: float, views: Views) -> None:
+        self._patience, self._views = patience, views
+        self._pool: loky.ProcessPoolExecutor | None = None
+        self._outbox: Any = None
+        self._lifeline, self._held = multiprocessing.Pipe(duplex=False)
 
     def decode(self, content: bytes) -> Decoded:
         content_hash = hash_of(content)
         for _ in range(2):  # the first death may have been another's doing, such as a kill
-            process = self._running()
-            started = time.monotonic()
-            with suppress(OSError, EOFError):
-                return _exchange(process, content)._replace(content_hash=content_hash)
-            self.stop()
-            # The decoder's timer exits with 1; a crash or a kill is a signal, however late.
-            if process.returncode == 1 and time.monotonic() - started >= self._patience:
-                return Decoded(content_hash, error=f"decoding took over {self._patience:g} seconds")
+            pool, started = self._running(), time.monotonic()
+            try:
+                task = pool.submit(
+                    decoder_process.decode, content, self._views, self._patience, self._outbox.name
+                )
+                problem = task.result()
+            except loky.BrokenProcessPool as error:
+                self.stop()
+                # The decoder's timer exits; a crash or a kill is a signal, however late.
+                if "{SIG" not in str(error) and time.monotonic() - started >= self._patience:
+                    return Decoded(
+                        content_hash, error=f"decoding took over {self._patience:g} seconds"
+                    )
+                continue
+            if problem:
+                return Decoded(content_hash, error=problem)
+            photo = pickle.loads(self._outbox.buf)
+            return Decoded(content_hash, photo, Thumbnail(photo.thumbnail, *photo.size))
         return Decoded(content_hash, error="the photo crashed the decoder")
 
     def close(self) -> None:
         """Safe from another thread: a `decode` in progress fails and starts nothing new."""
-        self._is_closed = True
-        if process := self._process:
-            process.kill()
-
-    def _running(self) -> "subprocess.Popen[bytes]":
-        if self._process is None and not self._is_closed:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", decoder_process.__file__, str(self._patience)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | {"PYTHONPATH": _import_path(), "OPENBLAS_NUM_THREADS": "1"},
-            )
-            try:
-                _receive(self._process, REPLY.size)
-            except EOFError:
-                self.stop()
-        if self._process is None or self._is_closed:
-            raise SeesayError("the process that decodes photos did not start: is memory short?")
-        return self._process
+        self._held.close()
 
     def stop(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(OSError), process:
-                process.kill()
+        pool, self._pool = self._pool, None
+        outbox, self._outbox = self._outbox, None
+        if pool:
+            pool.shutdown()
+        if outbox:
+            outbox.close()
+            outbox.unlink()
+
+    def _running(self) -> loky.ProcessPoolExecutor:
+        if self._pool is None and not self._held.closed:
+            with _starting_a_process():
+                self._outbox = SharedMemory(create=True, size=decoder_process.OUTBOX_BYTES)
+                self._pool = loky.ProcessPoolExecutor(
+                    1,
+                    initializer=decoder_process.start,
+                    initargs=(self._lifeline,),
+                    env={"OPENBLAS_NUM_THREADS": "1"},
+                )
+                ready = self._pool.submit(os.getpid)
+            if ready.exception():
+                self.stop()
+        if self._pool is None:
+            raise SeesayError("the process that decodes photos did not start: is memory short?")
+        return self._pool
 
 
-def _import_path() -> str:
-    return os.pathsep.join(entry for entry in sys.path if entry and isinstance(entry, str))
+@contextmanager
+def _starting_a_process() -> Iterator[None]:
+    """loky's processes must not import from the working folder, which may be a stranger's data.
 
-
-def _receive(process: "subprocess.Popen[bytes]", size: int) -> bytes:
-    received = process.stdout.read(size) if process.stdout else b""
-    if len(received) < size:
-        raise EOFError
-    return received
-
-
-def _exchange(process: "subprocess.Popen[bytes]", content: bytes) -> Decoded:
-    if process.stdin:
-        process.stdin.writelines([REQUEST.pack(len(content)), content])
-        process.stdin.flush()
-    width, height, *lengths = REPLY.unpack(_receive(process, REPLY.size))
-    pixels, jpeg, problem = (_receive(process, length) for length in lengths)
-    if problem:
-        return Decoded(None, error=problem.decode())
-    photo = PreparedPhoto(np.frombuffer(pixels, np.uint8).reshape(SIDE, SIDE, 3), (width, height))
-    return Decoded(None, photo, Thumbnail(jpeg, width, height))
+    A worker of multiprocessing.Pool may have no children, lest they outlive it. These cannot.
+    """
+    this = multiprocessing.current_process()
+    with _STARTING, environment(PYTHONSAFEPATH="1"):
+        was_daemon, this.daemon = this.daemon, False
+        try:
+            yield
+        finally:
+            this.daemon = was_daemon
 
 
 class Decoders:
-    def __init__(self, count: int, patience: float) -> None:
-        self._all = [_Decoder(patience) for _ in range(count)]
+    def __init__(self, count: int, patience: float, views: Views) -> None:
+        self._all = [_Decoder(patience, views) for _ in range(count)]
         self._idle: LifoQueue[_Decoder] = LifoQueue()
         for decoder in self._all:
             self._idle.put(decoder)

@@ -1,26 +1,35 @@
 """From a photo and its captions to what an audit keeps of each verdict."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from seesay.auditing.engines.decoding import Decoded, Decoders, Thumbnail
-from seesay.backbones.siglip import GRID
+from seesay.auditing.engines.decoding import Decoded, Decoders
+from seesay.backbones.views import Views
 from seesay.checking.verdict import LABELS, Verdict
 from seesay.datasets.layouts import PhotoRef
+from seesay.display.thumbnails import Thumbnail
 from seesay.errors import InputError
 
 # Below this p_supported a caption may belong to another photo, so its vectors are kept for repair.
 DOUBTFUL = 0.3
+HEAT_SIDE = 14  # of the heat that is stored, whatever the model's own grid
 
 
 class Scorer(Protocol):
-    """What an audit needs of a Checker."""
+    """What an audit and its review need of a Checker."""
 
     fingerprint: str
+
+    @property
+    def views(self) -> Views | None: ...
+
+    def check_photos(
+        self, photos: Iterable[tuple[Any, Sequence[str]]]
+    ) -> Iterator[list[Verdict | InputError]]: ...
 
     def check_many(
         self, pairs: Iterable[Any], *, on_error: Literal["return"]
@@ -28,7 +37,7 @@ class Scorer(Protocol):
 
 
 class Job(NamedTuple):
-    """`name` is how the audit's ledger knows the photo."""
+    """`name` is how the verdict cache knows the photo."""
 
     name: str
     photo: PhotoRef
@@ -42,8 +51,9 @@ class Score(NamedTuple):
     p_contradicted: float
     suspect_start: int | None
     suspect_end: int | None
-    heat: bytes | None  # the suspect word's, GRID x GRID
+    heat: bytes | None  # the suspect word's, HEAT_SIDE squared
     vectors: bytes | None  # the text's and the photo's, see `unpack_vectors`
+    reason: str | None = None  # why it was left unclear without being judged
 
 
 class Judged(NamedTuple):
@@ -61,26 +71,15 @@ Engine = Callable[[Iterable[Job]], Iterator[Judged]]
 def judge(jobs: Iterable[Job], scorer: Scorer, decoders: Decoders) -> Iterator[Judged]:
     waiting: deque[tuple[Job, Decoded]] = deque()
 
-    def pairs() -> Iterator[tuple[Any, str]]:
+    def photos() -> Iterator[tuple[Any, list[str]]]:
         for job, decoded in decoders.map(jobs, attrgetter("photo")):
-            waiting.append((job, decoded))
-            if decoded.photo is not None:
-                yield from ((decoded.photo, text) for text in job.texts)
+            waiting.append((job, decoded._replace(photo=None)))
+            yield decoded.photo or InputError(decoded.error), job.texts
 
-    def failures() -> Iterator[Judged]:
-        while waiting and (error := waiting[0][1].error):
-            job, decoded = waiting.popleft()
-            yield Judged(job, decoded.content_hash, None, [error] * len(job.texts))
-
-    scores: list[Score | str] = []
-    for verdict in scorer.check_many(pairs(), on_error="return"):
-        yield from failures()
-        scores.append(str(verdict) if isinstance(verdict, InputError) else _score(verdict))
-        if len(scores) == len(waiting[0][0].texts):
-            job, decoded = waiting.popleft()
-            yield Judged(job, decoded.content_hash, decoded.thumbnail, scores)
-            scores = []
-    yield from failures()
+    for verdicts in scorer.check_photos(photos()):
+        job, decoded = waiting.popleft()
+        scores = [str(each) if isinstance(each, InputError) else _score(each) for each in verdicts]
+        yield Judged(job, decoded.content_hash, decoded.thumbnail, scores)
 
 
 def _score(verdict: Verdict) -> Score:
@@ -88,11 +87,13 @@ def _score(verdict: Verdict) -> Score:
     start = end = heat = vectors = None
     if word := verdict.suspect:
         start, end = word.start, word.end
-        heat = (verdict.heatmap(word, size=(GRID, GRID)) * 255).astype(np.uint8).tobytes()
-    if supported < DOUBTFUL or verdict.label == "contradicted":
+        heat = (verdict.heatmap(word, size=(HEAT_SIDE, HEAT_SIDE)) * 255).astype(np.uint8).tobytes()
+    if (supported < DOUBTFUL and not verdict.reason) or verdict.label == "contradicted":
         both = np.stack([sum(claim.vector for claim in verdict.claims), verdict.photo_vector])
         vectors = both.astype("<f2").tobytes()
-    return Score(verdict.label, supported, unclear, contradicted, start, end, heat, vectors)
+    return Score(
+        verdict.label, supported, unclear, contradicted, start, end, heat, vectors, verdict.reason
+    )
 
 
 def unpack_vectors(packed: Iterable[bytes]) -> tuple[np.ndarray, np.ndarray]:

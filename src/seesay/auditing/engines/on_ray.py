@@ -1,4 +1,4 @@
-"""Judging on Ray Data. Workers read and score photos; only the driver writes the ledger."""
+"""Judging on Ray Data. Workers read and score photos; only the driver keeps the verdicts."""
 
 import logging
 import marshal
@@ -6,18 +6,21 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from seesay.auditing.engines.decoding import Decoders, Thumbnail
+from seesay.auditing.engines.decoding import Decoders
 from seesay.auditing.engines.judging import Job, Judged, Score, judge
 from seesay.auditing.engines.ray_cluster import connected
+from seesay.backbones.views import Views
 from seesay.checking import Checker
+from seesay.checking.folders import Settings, open_model
 from seesay.datasets.layouts import PhotoRef
+from seesay.display.thumbnails import Thumbnail
 from seesay.errors import InputError, ModelError, SeesayError
 from seesay.files import StrPath
 
@@ -30,29 +33,38 @@ MOST_TRIES = 8
 @dataclass(frozen=True)
 class Setup:
     model: str | None
-    device: str
-    exact: bool
+    settings: Settings
     decode_timeout: float
     fingerprint: str
+    views: Views
 
     @classmethod
-    def of(cls, model: StrPath | None, device: str, exact: bool, decode_timeout: float) -> "Setup":
-        if device not in ("cpu", "cuda"):
+    def of(cls, model: StrPath | None, settings: Settings, decode_timeout: float) -> "Setup":
+        """The driver loads no model, and needs no GPU."""
+        if settings.device not in ("cpu", "cuda"):
             raise InputError("with --ray the device is cpu or cuda: Ray gives each worker its GPU")
         name = model and str(Path(model).absolute() if Path(model).is_dir() else model)
-        fingerprint = Checker(name, exact=exact, threads=1).fingerprint  # the driver needs no GPU
-        return cls(name or None, device, exact, decode_timeout, fingerprint)
+        head = open_model(name).as_head("an audit")
+        return cls(
+            name or None, settings, decode_timeout, head.fingerprint(settings), head.views(settings)
+        )
 
 
 class _Tries:
     """Ray retries a lost task without limit, which never ends if no worker can survive it."""
 
-    def __init__(self) -> None:
-        self._counts: Counter[int] = Counter()
+    def __init__(self, most: int) -> None:
+        self._most, self._counts = most, Counter[int]()
 
-    def add(self, block: int) -> int:
+    def refusal(self, block: int) -> str | None:
+        """Count one more try at a block."""
         self._counts[block] += 1
-        return self._counts[block]
+        is_hopeless = self._counts[block] > self._most
+        return (
+            f"{self._most} workers died on the same photos: is memory short?"
+            if is_hopeless
+            else None
+        )
 
 
 class _Worker:
@@ -62,12 +74,12 @@ class _Worker:
         os.environ.update(environment)
         self._setup, self._cores, self._tries = setup, cores, tries
         self._checker: Checker | None = None
-        self._decoders = Decoders(cores, setup.decode_timeout)
+        self._decoders = Decoders(cores, setup.decode_timeout, setup.views)
 
     def __call__(self, block: pa.Table) -> pa.Table:
         numbered = [marshal.loads(item) for item in block["item"].to_pylist()]
-        if self._tries.add.remote(numbered[0][0]).future().result() > MOST_TRIES:
-            raise SeesayError(f"{MOST_TRIES} workers died on the same photos: is memory short?")
+        if refusal := self._tries.refusal.remote(numbered[0][0]).future().result():
+            raise SeesayError(refusal)
         jobs = [Job(name, PhotoRef(*photo), texts) for _, name, photo, texts in numbered]
         answers: list[Any] = [
             (
@@ -84,10 +96,8 @@ class _Worker:
 
     def _loaded(self) -> Checker:
         """Not in the constructor, whose failures Ray reports only as a dead worker."""
-        setup = self._setup
-        self._checker = self._checker or Checker(
-            setup.model, device=setup.device, exact=setup.exact, threads=self._cores
-        )
+        setup, settings = self._setup, replace(self._setup.settings, threads=self._cores)
+        self._checker = self._checker or Checker(setup.model, **asdict(settings))
         if self._checker.fingerprint != setup.fingerprint:
             raise ModelError("a worker has another model: install the same seesay on every node")
         return self._checker
@@ -126,17 +136,18 @@ class RayEngine:
         blocks = [pa.table({"item": items[at : at + size]}) for at in range(0, len(items), size)]
         workers = min(workers, len(blocks))
         logging.getLogger("ray.data").setLevel(logging.ERROR)
-        tries = self._ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_Tries).remote()
+        lasting = self._ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)
+        tries = lasting(_Tries).remote(MOST_TRIES)
         dataset = data.from_arrow(blocks)
         dataset.context.enable_progress_bars = False
         answers = dataset.map_batches(
             _Worker,
             fn_constructor_args=(self._setup, cores, self._environment, tries),
-            batch_size=None,
+            batch_size=size,  # Ray refuses num_gpus without one
             batch_format="pyarrow",
             compute=data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers),
             num_cpus=cores,
-            num_gpus=int(self._setup.device == "cuda"),
+            num_gpus=int(self._setup.settings.device == "cuda"),
         )
         for block in answers.iter_batches(
             batch_size=None, batch_format="pyarrow", prefetch_batches=0
@@ -150,7 +161,7 @@ class RayEngine:
 
     def _share_out(self) -> tuple[int, int]:
         """How many workers to start, and the cores of each."""
-        needed = "GPU" if self._setup.device == "cuda" else "CPU"
+        needed = "GPU" if self._setup.settings.device == "cuda" else "CPU"
         nodes = [node["Resources"] for node in self._ray.nodes() if node["Alive"]]
         nodes = [node for node in nodes if min(node.get(needed, 0), node.get("CPU", 0)) >= 1]
         if not nodes:

@@ -9,15 +9,17 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
+from importlib import import_module
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from joblib import cpu_count
 
+from seesay.auditing.engines.environment import environment
 from seesay.errors import InputError, SeesayError, needs_extra
 
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+_HOME_VARIABLES = ("HOME", "USERPROFILE")  # Windows reads only the second
 _TOKEN = secrets.token_hex(32)  # Ray reads it once in the life of a process
 
 
@@ -36,7 +38,7 @@ def connected(address: str) -> Iterator[tuple[Any, dict[str, str]]]:
     _check_address(address)
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints when a worker is lost
-        environment = {"HOME": str(Path.home())} if address == "local" else {}
+        homes = dict.fromkeys(_HOME_VARIABLES, str(Path.home())) if address == "local" else {}
         try:
             if address == "local":
                 _start(ray, stack)
@@ -47,7 +49,7 @@ def connected(address: str) -> Iterator[tuple[Any, dict[str, str]]]:
             raise SeesayError(
                 f"cannot use Ray at {address}: {' '.join(str(error).split())}"
             ) from error
-        yield ray, environment
+        yield ray, homes
 
 
 def _check_address(address: str) -> None:
@@ -70,18 +72,20 @@ def _start(ray: Any, stack: ExitStack) -> None:
     Path(home, "ray_bootstrap_config.yaml").write_text("{}")
     # Other users of this machine can reach its loopback, and Ray runs whatever it is sent.
     token = os.environ.get("RAY_AUTH_TOKEN") or _TOKEN
-    stack.enter_context(patch.dict(os.environ, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=token))
+    stack.enter_context(environment(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=token))
     # Otherwise Ray listens on the address that faces the network.
-    stack.enter_context(patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
-    stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+    stack.enter_context(environment(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
+    constants = import_module("ray._private.ray_constants")
+    stack.callback(setattr, constants, "ENABLE_RAY_CLUSTER", constants.ENABLE_RAY_CLUSTER)
+    vars(constants)["ENABLE_RAY_CLUSTER"] = False
     stack.callback(ray.shutdown)
     private = {
-        "HOME": home,
+        **dict.fromkeys(_HOME_VARIABLES, home),
         "PYTHONUSERBASE": site.getuserbase(),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "",
     }
-    with patch.dict(os.environ, private):
+    with environment(**private):
         ray.init(
             "local",
             num_cpus=cpu_count(),

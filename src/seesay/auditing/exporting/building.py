@@ -3,11 +3,11 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from seesay.auditing.store.folder import locked
-from seesay.datasets.layouts import DROPPED_LIST
+from seesay.datasets.walking import DROPPED_LIST
 from seesay.files import replacing
 
 _WORK = ".partial-export"
@@ -33,6 +33,8 @@ def building(target: Path) -> Iterator[Path]:
         finally:
             _remove_moved(target)
             shutil.rmtree(work, ignore_errors=True)
+    with suppress(OSError):  # on Windows its lock file could not go while it was held
+        work.rmdir()
 
 
 def take_back(target: Path) -> None:

@@ -1,6 +1,7 @@
 """Kept rows of any layout as one CSV or Parquet table, a row for each pair."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,10 +15,21 @@ from seesay.datasets.columns import is_rival
 from seesay.datasets.layouts import Copy, Dataset, Pair, PhotoReader
 from seesay.datasets.layouts.copying import name_by_content
 from seesay.datasets.tables import plain_name, write_csv
+from seesay.datasets.tables.encodings import is_garbled
+from seesay.datasets.tables.patches import patched, put
+from seesay.datasets.tables.text import UNDECODED
 from seesay.errors import InputError
-from seesay.photos import PHOTO_SUFFIXES
 
-_VERDICT = ("text", "label", "p_supported", "p_unclear", "p_contradicted", "finding", "error")
+_OWN = (
+    "label",
+    "p_supported",
+    "p_unclear",
+    "p_contradicted",
+    "finding",
+    "error",
+    "source",
+    "place",
+)
 _EMBEDDED = pa.struct({"bytes": pa.binary(), "path": pa.string()})
 _GROUP_BYTES = 32 << 20
 
@@ -26,31 +38,38 @@ def write_flat(
     dataset: Dataset, rows: Iterable[tuple[Pair, Result]], path: Path, copy: Copy | None
 ) -> None:
     """Photos that lie inside other files are embedded in Parquet, and unpacked beside a CSV."""
-    other_names: dict[str, None] = {}
+    other_columns: dict[tuple[str, int], Any] = {}
     has_packed = False
     for pair in dataset.pairs():
-        other_names |= dict.fromkeys(pair.others[0] if pair.others else ())
+        other_columns |= _other_cells(pair, {})
         has_packed |= pair.photo is not None and pair.photo.kind != "file"
     is_parquet = path.suffix.lower() == ".parquet"
-    embeds = is_parquet and has_packed
-    reader = PhotoReader()
+    embeds, reader = is_parquet and has_packed, PhotoReader()
 
     def values(pair: Pair, result: Result) -> list[Any]:
-        image: Any = result["image"]
-        if embeds:
-            image = {"bytes": _content(pair, reader), "path": image}
-        elif copy:
-            image = storable(copy.add_photo(pair) or _unpack(pair, reader, copy) or image)
-        others = dict(zip(*pair.others, strict=True)) if pair.others else {}
-        verdict = [result[name] for name in (*_VERDICT, "source", "place")]
-        return [image, *verdict, *(_as_text(others.get(name)) for name in other_names)]
+        image, renamed = result["image"], dict[int, Any]()
+        content = _packed_content(pair, reader) if embeds or copy else None
+        if copy and pair.photo and pair.photo.kind == "file":
+            image = _kept_name(pair.photo.path, copy)
+        elif copy and content and not embeds:
+            copy.target(image := name_by_content(content, pair.image)).write_bytes(content)
+        for keys, _, file in pair.companions if copy else ():
+            put(renamed, keys, copy and _kept_name(file, copy))
+        others = _other_cells(pair, renamed)
+        return [
+            {"bytes": content, "path": image} if embeds else image,
+            _sound_text(pair, result),
+            *(result[name] for name in _OWN),
+            *(_as_text(others.get(column)) for column in other_columns),
+        ]
 
     fields = [pa.field("image", _EMBEDDED if embeds else pa.string())]
-    fields += [SCHEMA.field(name) for name in (*_VERDICT, "source", "place")]
-    for name in other_names:
-        taken = {plain_name(field.name) for field in fields}
+    fields += [SCHEMA.field(name) for name in ("text", *_OWN)]
+    taken = {plain_name(field.name) for field in fields}
+    for name, _ in other_columns:
         while plain_name(name) in taken or is_rival(name):
             name = f"{name}_original"
+        taken.add(plain_name(name))
         fields.append(pa.field(name, pa.string()))
     table = (values(pair, result) for pair, result in rows)
     if is_parquet:
@@ -59,22 +78,33 @@ def write_flat(
         write_csv(path, [field.name for field in fields], table)
 
 
-def _content(pair: Pair, reader: PhotoReader) -> bytes | None:
-    if pair.photo and not pair.problem and pair.photo.kind != "file":
+def _other_cells(pair: Pair, patch: dict[int, Any]) -> dict[tuple[str, int], Any]:
+    """By the column's name, and which of the columns of that name it is."""
+    cells, seen = {}, Counter[str]()
+    for index, (name, cell) in enumerate(zip(*pair.others or ((), ()), strict=True)):
+        if name is not None:
+            cells[name, seen[name]] = patched(cell, patch[index]) if index in patch else cell
+            seen[name] += 1
+    return cells
+
+
+def _sound_text(pair: Pair, result: Result) -> str | None:
+    """A caption that spilt over several cells is whole again. A garbled one is not passed on."""
+    is_spilt = pair.image and pair.problem != UNDECODED
+    text = result["text"] if result["text"] is not None or not is_spilt else pair.unread_text
+    return None if text and result["error"] and is_garbled(text) else text
+
+
+def _kept_name(path: str, copy: Copy) -> str | None:
+    place, top = copy.keep_photo(path), copy.place("")
+    return storable((place.relative_to(top) if place.is_relative_to(top) else place).as_posix())
+
+
+def _packed_content(pair: Pair, reader: PhotoReader) -> bytes | None:
+    if pair.photo and pair.photo.kind != "file":
         with suppress(InputError):  # the row's error column already says why
             return reader.read(pair.photo)
-    if pair.photo and Path(pair.photo.path).suffix.lower() in PHOTO_SUFFIXES:
-        return reader.read(pair.photo)
     return None
-
-
-def _unpack(pair: Pair, reader: PhotoReader, copy: Copy) -> str | None:
-    content = _content(pair, reader)
-    if content is None:
-        return None
-    name = name_by_content(content, pair.image)
-    copy.target(name).write_bytes(content)
-    return name
 
 
 def _as_text(cell: Any) -> str | None:

@@ -1,23 +1,26 @@
 """The rows worth keeping, as a new data set."""
 
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 
 from seesay.auditing.exporting.building import building, take_back
 from seesay.auditing.exporting.flat import write_flat
 from seesay.auditing.exporting.labels import write_labels
-from seesay.auditing.exporting.selection import DROPPED_BY_DEFAULT, reason_to_drop
+from seesay.auditing.exporting.selection import DROPPED_BY_DEFAULT, Fate, select
 from seesay.auditing.exporting.unchanged import unchanged_rows
-from seesay.auditing.store.decisions import Decision, Decisions
-from seesay.auditing.store.folder import AuditRecord, check_kinds, is_vacant, load_finished, locked
-from seesay.auditing.store.results import Result, read_results
-from seesay.datasets.layouts import DROPPED_LIST, Copy, Dataset, open_dataset
+from seesay.auditing.store.decisions import Decisions
+from seesay.auditing.store.folder import check_kinds, is_vacant, load_finished
+from seesay.auditing.store.results import Result
+from seesay.datasets.layouts import Copy, Pair, open_dataset
+from seesay.datasets.scratch import DiskList
 from seesay.datasets.tables import write_csv
+from seesay.datasets.walking import DROPPED_LIST
 from seesay.errors import InputError
 from seesay.files import StrPath
-from seesay.photos import PHOTO_SUFFIXES
 
 FORMATS = ("same", "csv", "parquet", "labels")
 DROPPED_COLUMNS = ("source", "place", "image", "text", "reason", "p_supported", "repair_image")
@@ -31,10 +34,11 @@ class Exported:
     """
 
     path: Path
-    kept: int
-    dropped: list[tuple[object, ...]]
-    dropped_list: Path | None
-    reviewed: int
+    kept: int = 0
+    dropped: DiskList = field(default_factory=DiskList)
+    dropped_list: Path | None = None
+    reviewed: int = 0
+    notes: list[str] = field(default_factory=list)
 
 
 def export(
@@ -63,46 +67,39 @@ def export(
         raise InputError(f"--min-supported is a probability from 0 to 1, not {min_supported}")
     take_back(target)
     format, is_one_file = _check_target(target, format)
-    AuditRecord.load(folder)  # before locking, which would leave a file in any folder
-    with locked(folder):
-        record, summary = load_finished(folder)
-        if not any(Path(data).exists() for data in record.data):
-            raise InputError(
-                f"the data is no longer at {record.data[0]}: run seesay audit on its new place,"
-                " which judges nothing again"
-            )
-        # Later audits know a whole export by its list of dropped rows, and these have none.
-        if (is_one_file or format == "labels") and any(
-            target.resolve().is_relative_to(Path(d).resolve()) for d in record.data
-        ):
-            raise InputError(f"{target} would become part of the data set: put it elsewhere")
-        dataset = open_dataset(record.data, record.options)
-        decision_of = Decisions(folder).finder()
-        if format == "labels":
-            results = (result for _, result in unchanged_rows(dataset, folder))
-            decided = [(result, made) for result in results if (made := decision_of(result))]
-            with building(target) as partial:
-                return Exported(Path(out), write_labels(decided, partial), [], None, len(decided))
-        copy, dropped, reviewed = _select(dataset, folder, kinds, min_supported, decision_of)
-        rows = zip(dataset.pairs(), read_results(folder), strict=True)
-        kept_rows = (
-            (pair, made.applied_to(result) if (made := decision_of(result)) else result)
-            for pair, result in rows
-            if copy.keeps(pair)
+    record, _ = load_finished(folder)
+    if not any(Path(data).exists() for data in record.data):
+        raise InputError(
+            f"the data is no longer at {record.data[0]}: run seesay audit on its new place,"
+            " which judges nothing again"
         )
-        if is_one_file:
-            write_flat(dataset, kept_rows, target, None)
+    # Later audits know a whole export by its list of dropped rows, and these have none.
+    if (is_one_file or format == "labels") and any(
+        target.resolve().is_relative_to(Path(d).resolve()) for d in record.data
+    ):
+        raise InputError(f"{target} would become part of the data set: put it elsewhere")
+    dataset = open_dataset(record.data, record.options)
+    rows, decision_of = unchanged_rows(dataset, folder), Decisions(folder).finder()
+    if format == "labels":
+        decided = [(result, made) for _, result in rows if (made := decision_of(result))]
+        with building(target) as partial:
+            return Exported(Path(out), write_labels(decided, partial), reviewed=len(decided))
+    done = Exported(Path(out))
+    fates = select(((*row, decision_of(row[1])) for row in rows), kinds, min_supported)
+    if is_one_file:
+        write_flat(dataset, _kept(fates, done, None), target, None)
+        return done
+    with building(target) as partial:
+        copy = Copy(dataset.files, record.options.images, partial, target)
+        if format == "same":
+            deque(_kept(fates, done, copy), maxlen=0)
+            dataset.export(copy)
         else:
-            with building(target) as copy.folder:
-                if format == "same":
-                    for part in dataset.parts:
-                        part.export(copy)
-                else:
-                    write_flat(dataset, kept_rows, copy.target(f"pairs.{format}"), copy)
-                write_csv(copy.target(DROPPED_LIST), DROPPED_COLUMNS, dropped)
-    kept = summary.rows - len(dropped)
-    listed = None if is_one_file else Path(out, DROPPED_LIST)
-    return Exported(Path(out), kept, dropped, listed, reviewed)
+            write_flat(dataset, _kept(fates, done, copy), copy.target(f"pairs.{format}"), copy)
+            copy.finish()
+        write_csv(copy.target(DROPPED_LIST), DROPPED_COLUMNS, done.dropped)
+    done.dropped_list, done.notes = Path(out, DROPPED_LIST), [*done.notes, *copy.notes]
+    return done
 
 
 def _check_target(target: Path, format: str | None) -> tuple[str, bool]:
@@ -117,25 +114,27 @@ def _check_target(target: Path, format: str | None) -> tuple[str, bool]:
     return format or (suffix if is_one_file else "same"), is_one_file
 
 
-def _select(
-    dataset: Dataset,
-    folder: Path,
-    kinds: set[str],
-    min_supported: float | None,
-    decision_of: Callable[[Result], Decision | None],
-) -> tuple[Copy, list[tuple[object, ...]], int]:
-    places, decoded, dropped, captions, reviewed = set(), set(), [], {}, 0
-    for pair, result in unchanged_rows(dataset, folder):
-        decision = decision_of(result)
-        reason = "damaged" if pair.is_damaged else None
-        reason = reason or reason_to_drop(result, kinds, min_supported, decision)
-        reviewed += decision is not None
-        if decision and decision.caption is not None:
-            captions[pair.source, pair.place] = decision.caption
-            result = decision.applied_to(result)
+def _kept(
+    fates: Iterable[Fate], done: Exported, copy: Copy | None
+) -> Iterator[tuple[Pair, Result]]:
+    """The kept rows, with any new caption. Every row is counted in `done`, and told to `copy`."""
+    unjudged = 0
+    for pair, result, decision, reason in fates:
+        caption = (decision and decision.caption) or ""
+        done.reviewed += decision is not None
+        unjudged += result["row"] is None
+        if caption and not (pair.image or pair.photo or pair.text):
+            done.notes.append(f"{pair.source}, {pair.place} cannot be read, and keeps its old text")
+            caption = ""
+        if copy:
+            copy.record(pair, None if reason else caption, is_judged=bool(result["label"]))
         if reason:
-            places.add((pair.source, pair.place))
-            dropped.append(tuple(result.get(name, reason) for name in DROPPED_COLUMNS))
-        elif result["label"] and pair.photo and not pair.photo.path.endswith((*PHOTO_SUFFIXES,)):
-            decoded.add(pair.photo.path)
-    return Copy(dataset.root, Path(), places, decoded, captions), dropped, reviewed
+            done.dropped.append(itemgetter(*DROPPED_COLUMNS)(result | {"reason": reason}))
+        else:
+            done.kept += 1
+            yield pair, decision.applied_to(result) if decision else result
+    if unjudged:
+        done.notes.append(
+            f"{unjudged:,} kept rows were not read by the release that made this audit:"
+            " run seesay audit again to judge them"
+        )

@@ -9,12 +9,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from seesay.auditing.findings import FINDINGS
-from seesay.checking.verdict import LABELS
-from seesay.datasets.layouts import AUDIT_MARKER, ReadOptions
+from seesay.checking.verdict import LABELS, REASONS
+from seesay.datasets.pair import ReadOptions
+from seesay.datasets.walking import AUDIT_MARKER
 from seesay.errors import InputError
 from seesay.files import StrPath, replacing
 
-FORMAT = 1
+FORMAT = 2
 RESULTS = "results.parquet"
 REPORT = "report.html"
 KINDS = (*LABELS, *FINDINGS, "error")
@@ -49,8 +50,7 @@ class AuditRecord:
     data: list[str]
     options: ReadOptions
     model: str = ""
-    signature: str = ""
-    failures: str = ""  # a digest of the rows that failed in a way that a new try could change
+    signature: str = ""  # of all that the results depend on
     outcome: Summary | None = None
 
     def save(self, folder: Path) -> None:
@@ -68,8 +68,11 @@ class AuditRecord:
         try:
             fields = json.loads(marker.read_bytes())
             if fields.pop("format") <= FORMAT:
+                fields.pop("failures", None)  # format 1 kept these apart from the signature
                 options, outcome = ReadOptions(**fields.pop("options")), fields.pop("outcome")
                 summary = Summary(folder, **outcome) if outcome else None
+                if summary:  # format 1 did not count these
+                    summary.counts |= {name: summary.counts.get(name, 0) for name in REASONS}
                 return cls(options=options, outcome=summary, **fields)._checked()
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise InputError(f"{marker} is damaged: audit into a new folder") from error

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +43,13 @@ SCHEMA = pa.schema(
         "photo_stamp": pa.string(),
         "photo_start": pa.int64(),
         "photo_size": pa.int64(),
+        "unread_text": pa.string(),
+        "reason": pa.string(),
     },
     metadata={"seesay.format": str(FORMAT)},
 )
+# The format in which each column came, if not the first. In an earlier file it is read as null.
+_ADDED_IN = {"unread_text": 2, "reason": 2}
 
 
 def write_results(folder: Path, rows: sqlite3.Cursor) -> None:
@@ -61,14 +66,42 @@ def write_parquet(path: Path, schema: pa.Schema, groups: Iterable[list[Any]]) ->
             writer.write_batch(pa.record_batch(list(zip(*rows, strict=True)), schema=schema))
 
 
-def result_batches(folder: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+def results_format(folder: Path) -> int:
+    return _stored_columns(folder)[0]
+
+
+def _stored_columns(folder: Path) -> tuple[int, list[str]]:
+    with _naming_the_cure(), parquet.opened(folder / RESULTS) as file:
+        stored, rows = file.schema_arrow, file.metadata.num_rows
+    stated = (stored.metadata or {}).get(b"seesay.format", b"")
+    version = int(stated) if stated.isdigit() else 0
+    if version > FORMAT:
+        raise InputError(f"{folder} was written by a later seesay: upgrade to open it")
+    fields = [field for field in SCHEMA if _ADDED_IN.get(field.name, 1) <= version]
+    with _naming_the_cure():
+        if not (rows and version and all(field in list(stored) for field in fields)):
+            raise InputError(f"{folder / RESULTS} is not as the audit wrote it")
+    return version, [field.name for field in fields]
+
+
+@contextmanager
+def _naming_the_cure() -> Iterator[None]:
     try:
-        with parquet.opened(folder / RESULTS) as file:
-            if not file.schema_arrow.equals(SCHEMA) or not file.metadata.num_rows:
-                raise InputError(f"{folder / RESULTS} is not as the audit wrote it")
-        yield from parquet.batches(folder / RESULTS, columns)
+        yield
     except InputError as error:
         raise InputError(f"{error}; delete it and run seesay audit again") from error
+
+
+def result_batches(folder: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    """With today's columns, whatever the file's format."""
+    names, stored = list(columns or SCHEMA.names), _stored_columns(folder)[1]
+    with _naming_the_cure():
+        for batch in parquet.batches(folder / RESULTS, [name for name in names if name in stored]):
+            arrays = [
+                batch[name] if name in stored else pa.nulls(len(batch), SCHEMA.field(name).type)
+                for name in names
+            ]
+            yield pa.record_batch(arrays, names)
 
 
 def read_results(folder: Path, columns: Sequence[str] | None = None) -> Iterator[Result]:
@@ -87,7 +120,10 @@ def pick_results(folder: Path, numbers: Sequence[int]) -> dict[int, Result]:
             end = start + file.metadata.row_group(index).num_rows
             if wanted := [number - start for number in numbers if start <= number < end]:
                 group = file.read_row_group(index, use_threads=False)
-                picked |= {row["row"]: row for row in group.take(wanted).to_pylist()}
+                picked |= {
+                    row["row"]: dict.fromkeys(_ADDED_IN) | row
+                    for row in group.take(wanted).to_pylist()
+                }
             start = end
     return picked
 

@@ -41,7 +41,9 @@ def survey(folder: Path) -> Survey:
         support = batch["p_supported"].to_numpy(zero_copy_only=False)
         masks = {kind: _mask(batch, kind) for kind in SHOWN}
         for label, bins in histogram.items():
-            bins += np.histogram(support[masks[label]].clip(0, 1), BINS, (0, 1))[0]
+            bins += np.histogram(
+                support[masks[label] & ~_is_unjudged(batch)].clip(0, 1), BINS, (0, 1)
+            )[0]
         ranked = np.column_stack([badness(batch), batch["row"].to_numpy()])
         for kind, mask in masks.items():
             counts[kind] += int(mask.sum())
@@ -60,10 +62,16 @@ def _mask(batch: pa.RecordBatch, kind: str) -> np.ndarray:
     return mask.to_numpy(zero_copy_only=False)
 
 
+def _is_unjudged(batch: pa.RecordBatch) -> np.ndarray:
+    """Only a verdict with a `reason` is unclear with no support at all."""
+    return _mask(batch, "unclear") & (batch["p_supported"].to_numpy(zero_copy_only=False) == 0)
+
+
 def badness(batch: pa.RecordBatch) -> np.ndarray:
     """Lower is worse: first by the kind of trouble, then by p_supported."""
     masks = {kind: _mask(batch, kind) for kind in KINDS}
     support = batch["p_supported"].to_numpy(zero_copy_only=False)
     faulty = masks["empty"] | masks["placeholder"] | masks["vague"]
-    order = [masks["contradicted"], masks["unclear"], faulty, masks["error"], masks["supported"]]
+    doubted = masks["unclear"] & ~_is_unjudged(batch)
+    order = [masks["contradicted"], doubted, faulty, masks["error"], masks["supported"]]
     return 2 * np.select(order, range(len(order)), len(order)) + np.nan_to_num(support)

@@ -12,10 +12,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from seesay.auditing.engines.decoding import Thumbnail
 from seesay.auditing.engines.judging import Judged, Score
-from seesay.datasets.layouts import PhotoRef, stamp_of
+from seesay.datasets.pair import PhotoRef
+from seesay.display.thumbnails import Thumbnail
 from seesay.errors import SeesayError
+from seesay.files import stamp_of
 
 VERDICTS = "verdicts.sqlite"
 _COMMIT_SECONDS = 1.0
@@ -31,7 +32,7 @@ CREATE TABLE IF NOT EXISTS photos (
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS verdicts (
     text_key BLOB, hash BLOB, label TEXT, p_supported REAL, p_unclear REAL, p_contradicted REAL,
-    suspect_start INTEGER, suspect_end INTEGER, heat BLOB, vectors BLOB,
+    suspect_start INTEGER, suspect_end INTEGER, heat BLOB, vectors BLOB, reason TEXT,
     UNIQUE (text_key, hash)
 );
 CREATE TABLE IF NOT EXISTS thumbnails (
@@ -59,10 +60,11 @@ class VerdictCache:
             return
         good = [(t, s) for t, s in zip(job.texts, scores, strict=True) if isinstance(s, Score)]
         self.database.executemany(
-            "INSERT OR IGNORE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [(self.text_key(text), content_hash, *score) for text, score in good],
         )
-        if thumbnail and good and self._is_among_worst(min(s.p_supported for _, s in good)):
+        supports = [score.p_supported for _, score in good if not score.reason]
+        if thumbnail and supports and self._is_among_worst(min(supports)):
             self.keep_thumbnail(content_hash, thumbnail)
         self.record_photo(job.name, job.photo, content_hash)
 
@@ -91,9 +93,10 @@ class VerdictCache:
         query = "INSERT OR IGNORE INTO thumbnails VALUES (?, ?, ?, ?)"
         self.database.execute(query, (content_hash, *thumbnail))
 
-    def photos_are_unchanged(self) -> bool:
-        with closing(self.database.execute("SELECT path, stamp FROM watched")) as watched:
-            return all(stamp_of(path) == stamp for path, stamp in watched)
+    def watched_photos(self) -> Iterator[tuple[str, str | None]]:
+        """The last finished run's photo files, each with the stamp that it has now."""
+        paths = self.database.execute("SELECT path FROM watched ORDER BY rowid")
+        return ((path, stamp_of(path)) for (path,) in paths)
 
     def _is_among_worst(self, p_supported: float) -> bool:
         """The report shows the worst rows, and a large photo is slow to decode a second time."""
@@ -108,6 +111,8 @@ def open_verdict_cache(folder: Path, model: str) -> Iterator[VerdictCache]:
     try:
         with closing(sqlite3.connect(folder / VERDICTS, check_same_thread=False)) as database:
             database.executescript(_SCHEMA)
+            if "reason" not in [row[1] for row in database.execute("PRAGMA table_info(verdicts)")]:
+                database.execute("ALTER TABLE verdicts ADD COLUMN reason TEXT")  # from format 1
             try:
                 yield VerdictCache(database, model)
             finally:

@@ -1,6 +1,5 @@
 """This run's rows, held on disk beside the cache: which need judging, and how each came out."""
 
-import hashlib
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -14,6 +13,7 @@ from seesay.auditing.engines.judging import Job, Judged
 from seesay.auditing.findings import finding_of
 from seesay.auditing.store.verdict_cache import VerdictCache
 from seesay.datasets.layouts import Pair, PhotoRef
+from seesay.datasets.tables.encodings import is_garbled
 from seesay.files import StrPath
 
 _TEXTS_A_JOB = 64
@@ -24,7 +24,7 @@ PRAGMA work.synchronous = OFF;
 CREATE TABLE work.rows (
     row INTEGER PRIMARY KEY, source TEXT, place TEXT, image TEXT, text TEXT, finding TEXT,
     error TEXT, is_lasting INTEGER, text_key BLOB,  -- null where there is no text to judge
-    name TEXT, kind TEXT, path TEXT, stamp TEXT, start INTEGER, size INTEGER
+    name TEXT, kind TEXT, path TEXT, stamp TEXT, start INTEGER, size INTEGER, unread_text TEXT
 );
 CREATE TABLE work.failures (name TEXT, text_key BLOB, error TEXT, PRIMARY KEY (name, text_key));
 CREATE TABLE work.repairs (row INTEGER PRIMARY KEY, partner INTEGER, p_supported REAL);
@@ -33,6 +33,7 @@ _JOINED = """work.rows r
     LEFT JOIN photos p ON p.name = r.name AND p.path = r.path AND p.stamp = r.stamp
     LEFT JOIN verdicts v ON v.text_key = r.text_key AND v.hash = p.hash AND r.error IS NULL"""
 _PHOTO = "r.name, r.kind, r.path, r.stamp, r.start, r.size"
+_PHOTO_FILES = "SELECT DISTINCT path, stamp FROM work.rows WHERE path NOTNULL"
 _UNJUDGED = f"FROM {_JOINED} WHERE r.error IS NULL AND r.text_key NOTNULL AND v.rowid IS NULL"
 
 
@@ -47,7 +48,7 @@ class Worklist:
 
     def add(self, pairs: Iterable[Pair]) -> None:
         rows = (self._row(number, pair) for number, pair in enumerate(pairs))
-        self._database.executemany(f"INSERT INTO work.rows VALUES (?{', ?' * 14})", rows)
+        self._database.executemany(f"INSERT INTO work.rows VALUES (?{', ?' * 15})", rows)
         self._recall_offline_photos()
 
     def has_any(self, column: str) -> bool:
@@ -97,11 +98,11 @@ class Worklist:
             f"""SELECT r.row, r.image, r.text,
                 v.label, v.p_supported, v.p_unclear, v.p_contradicted,
                 substr(r.text, v.suspect_start + 1, v.suspect_end - v.suspect_start),
-                r.finding,
+                coalesce(r.finding, v.reason),
                 iif(v.label IS NULL, coalesce(r.error, f.error), NULL),
                 partner.image, partner.row, repair.p_supported, r.source, r.place,
                 v.suspect_start, v.suspect_end, nullif(lower(hex(p.hash)), ''),
-                r.kind, r.path, r.stamp, r.start, r.size
+                r.kind, r.path, r.stamp, r.start, r.size, r.unread_text, v.reason
             FROM {_JOINED}
             LEFT JOIN work.failures f ON f.name = r.name AND f.text_key = r.text_key
             LEFT JOIN work.repairs repair ON repair.row = r.row
@@ -109,23 +110,22 @@ class Worklist:
             ORDER BY r.row"""
         )
 
+    def photos(self) -> Iterator[tuple[str, str]]:
+        """The path and stamp of each file that held a photo when the rows were read."""
+        return self._database.execute(f"{_PHOTO_FILES} ORDER BY path")
+
     def watch_photos(self) -> None:
         """Note the photos for the next run to look over."""
         self._database.execute("DELETE FROM watched")
-        self._database.execute(
-            "INSERT INTO watched SELECT DISTINCT path, stamp FROM work.rows WHERE path NOTNULL"
-        )
+        self._database.execute(f"INSERT INTO watched {_PHOTO_FILES} ORDER BY path")
         self._database.commit()
 
-    def failures(self) -> str:
-        """A digest of the rows that the next run must try again, or "" if there are none."""
-        digest = b""
-        for failure in self._database.execute(
+    def failures(self) -> Iterator[tuple[Any, ...]]:
+        """The rows that the next run must try again."""
+        return self._database.execute(
             """SELECT name, text_key, error FROM work.failures UNION ALL
             SELECT name, text_key, error FROM work.rows WHERE NOT is_lasting ORDER BY 1, 2, 3"""
-        ):
-            digest = hashlib.sha256(digest + ascii(failure).encode()).digest()
-        return digest.hex()
+        )
 
     def _row(self, number: int, pair: Pair) -> tuple[Any, ...]:
         source, place, image, text, photo, error, is_lasting, is_decorative, *_ = pair
@@ -135,6 +135,8 @@ class Worklist:
             error = None
         elif not text and not error:
             error = "the photo has no caption" if text is None else "the caption is empty"
+        elif text and not error and is_garbled(text):
+            error = "the caption is garbled, as if it was once read in a wrong encoding"
         name = f"{source}\n{(photo.start, photo.size) if photo and photo.kind != 'file' else image}"
         return (
             number,
@@ -146,6 +148,7 @@ class Worklist:
             self._cache.text_key(text) if text else None,
             storable(name),
             *(photo or (None,) * 5),
+            pair.unread_text,
         )
 
     def _recall_offline_photos(self) -> None:

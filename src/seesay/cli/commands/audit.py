@@ -12,6 +12,7 @@ from seesay.cli.console import (
     ExactOption,
     JsonOption,
     ModelOption,
+    QuickOption,
     printable,
     results,
     tell,
@@ -22,7 +23,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_KINDS = "contradicted, unclear, empty, placeholder, vague or error; several with commas"
+_KINDS = (
+    "contradicted, unclear, empty, placeholder, vague, graphic, uncheckable or error;"
+    " several with commas"
+)
 _FAULTS = ("empty", "placeholder", "vague", "error")
 _LISTED = 20
 FailOnOption = Annotated[
@@ -44,12 +48,16 @@ def audit(
     image_column: Annotated[str | None, _reading("The column that names or holds photos.")] = None,
     text_column: Annotated[str | None, _reading("The column, or JSON field, of captions.")] = None,
     images: Annotated[Path | None, _reading("The photos' folder, or a web site's root.")] = None,
+    encoding: Annotated[
+        str | None, _reading("Of text that is not Unicode: cp1251, gbk, mac_roman...")
+    ] = None,
     fail_on: FailOnOption = None,
     repair: Annotated[bool, typer.Option(help="Propose photos for misplaced captions.")] = True,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Judge on this Ray cluster, or 'local'.")
     ] = None,
     model: ModelOption = None,
+    quick: QuickOption = False,
     device: DeviceOption = "cpu",
     exact: ExactOption = False,
     decode_timeout: Annotated[float, typer.Option(help="Seconds allowed for one photo.")] = 30,
@@ -71,7 +79,9 @@ def audit(
             image_column=image_column,
             text_column=text_column,
             images=images,
+            encoding=encoding,
             model=model,
+            quick=quick,
             device=device,
             exact=exact,
             ray=ray,
@@ -119,6 +129,8 @@ def export(
     if format == "labels":
         results.print(printable(f"Wrote {done.kept:,} labelled rows to {out / 'labels.csv'}"))
         return
+    for note in done.notes:
+        tell(note)
     if done.reviewed:
         tell(f"Following the review's decisions on {done.reviewed:,} rows")
     listed = done.dropped[:_LISTED] if done.dropped_list else done.dropped

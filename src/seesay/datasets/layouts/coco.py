@@ -2,33 +2,33 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
-from seesay.datasets.captions import caption_text, with_caption
+from seesay.datasets.captions import caption_patch, caption_text
 from seesay.datasets.columns import NotPairsError
 from seesay.datasets.layouts.copying import Copy
 from seesay.datasets.locating import Found, PhotoFinder
-from seesay.datasets.pair import Pair
-from seesay.datasets.scratch import DiskGroups
+from seesay.datasets.pair import UNREADABLE, Pair
+from seesay.datasets.scratch import DiskDict, DiskGroups
 from seesay.datasets.tables import cell_text, json_records
-from seesay.datasets.tables.rewriting import write_json_object
+from seesay.datasets.tables.patches import APPEND
+from seesay.datasets.tables.rewriting import patched_document, write_text
+from seesay.datasets.tables.text import TextFile
 from seesay.errors import InputError
 from seesay.files import stamp_of
 
-_LISTS = ("images", "annotations")
 
-
-def is_coco(path: Path, text_field: str | None) -> bool:
-    if path.suffix.lower() != ".json" or not json_records.has_members(path, _LISTS):
+def is_coco(text: TextFile, text_field: str | None) -> bool:
+    if not json_records.has_members(text, ("images", "annotations")):
         return False
     first = [
-        a for a in islice(json_records.members(path, "annotations"), 100) if isinstance(a, dict)
+        r.value for r in islice(_records(text, "annotations"), 100) if isinstance(r.value, dict)
     ]
     if first and not any((text_field or "caption") in annotation for annotation in first):
         raise NotPairsError(
-            f"{path} is a COCO file whose annotations have no {text_field or 'caption'}, only"
+            f"{text.path} is a COCO file whose annotations have no {text_field or 'caption'}, only"
             f" {', '.join(first[0])}: use the captions file, or choose one with --text-column"
         )
     return True
@@ -36,62 +36,64 @@ def is_coco(path: Path, text_field: str | None) -> bool:
 
 @dataclass
 class CocoFile:
-    path: Path
+    text: TextFile
     source: str
-    text_field: str | None
+    text_field: str
     photos: PhotoFinder
 
     def stamps(self) -> Iterator[object]:
-        yield self.source, stamp_of(self.path)
+        yield self.source, stamp_of(self.text.path)
 
     def pairs(self) -> Iterator[Pair]:
         for _, pairs in self._by_image():
             yield from pairs
 
     def export(self, copy: Copy) -> None:
-        names: dict[int, str | None] = {}  # by the number of an image that goes or is renamed
-        for number, pairs in self._by_image():
-            kept = [pair for pair in pairs if copy.keeps(pair)]
-            if not kept:
-                names[number] = None
-            elif name := copy.add_named_photo(kept[0]):
-                names[number] = name
-        images = (
-            {**image, "file_name": names[number]} if number in names else image
-            for number, image in self._numbered("images")
-            if names.get(number, "") is not None
-        )
-        annotations = self._annotations(copy)
-        members = dict(json_records.top_level(self.path, skip=_LISTS))
-        write_json_object(
-            copy.target(self.source), {**members, "images": images, "annotations": annotations}
-        )
+        if copy.drops(self.source, UNREADABLE):
+            return copy.leave_out(self.source)
+        copy.keep(self.source)
+        try:
+            patch = {"images": self._images_patch(copy), "annotations": self._notes_patch(copy)}
+        except InputError:  # it gave no pairs, so there is nothing to change
+            return None
+        if any(patch.values()):
+            pieces = partial(patched_document, self.text, patch)
+            write_text(self.text, pieces, copy.target(self.source), copy.notes.append)
 
-    def _annotations(self, copy: Copy) -> Iterator[Any]:
-        field, last_id = self.text_field or "caption", 0
-        for number, annotation in self._numbered("annotations"):
-            place = self.source, f"annotation {number}"
+    def _images_patch(self, copy: Copy) -> DiskDict:
+        patch = DiskDict()
+        for number, pairs in self._by_image():
+            image, photo = pairs[0].image, pairs[0].photo
+            if number and not any(map(copy.keeps, pairs)):
+                patch[number - 1] = None
+                copy.release_photos(pairs[0])
+            elif photo and (name := copy.keep_named(image or "", photo.path, self.photos.home)):
+                patch[number - 1] = {"file_name": name}
+        return patch
+
+    def _notes_patch(self, copy: Copy) -> DiskDict:
+        patch, last_id, added = DiskDict(), 0, []
+        for number, annotation, *_ in _records(self.text, "annotations"):
             if (name := _field(annotation, "id")).isdecimal() and len(name) < 100:
                 last_id = max(last_id, int(name))
-            if place not in copy.dropped:
-                text = copy.captions.get(place)
-                yield annotation if text is None else with_caption(annotation, text, field)
-        for number, image in self._numbered("images") if copy.captions else ():
-            if text := copy.captions.get((self.source, f"image {number}")):  # it had no caption
+            if (text := copy.change(self.source, f"annotation {number}")) != "":
+                patch[number - 1] = text and caption_patch(annotation, text, self.text_field)
+        for number, image, *_ in _records(self.text, "images"):
+            if text := copy.change(self.source, f"image {number}"):  # it had no caption
                 last_id += 1
-                yield {"id": last_id, "image_id": image.get("id"), field: text}
-
-    def _numbered(self, key: str) -> Iterator[tuple[int, Any]]:
-        return enumerate(json_records.members(self.path, key), 1)
+                added.append({"id": last_id, "image_id": image.get("id"), self.text_field: text})
+        if added:
+            patch[APPEND] = added
+        return patch
 
     def _by_image(self) -> Iterator[tuple[int, list[Pair]]]:
         groups = DiskGroups()
-        for number, image in self._numbered("images"):
+        for number, image, *_ in _records(self.text, "images"):
             name = _field(image, "file_name") or _field(image, "coco_url")
             groups.add(_sortable(image, "id"), (True, number, name, None))
-        for number, annotation in self._numbered("annotations"):
+        for number, annotation, problem, _ in _records(self.text, "annotations"):
             try:
-                text, problem = caption_text(annotation, self.text_field or "caption"), None
+                text = None if problem else caption_text(annotation, self.text_field)
             except InputError:
                 text, problem = None, "the annotation has no caption"
             groups.add(_sortable(annotation, "image_id"), (False, number, text, problem))
@@ -110,6 +112,10 @@ class CocoFile:
                 for place, text, problem in captions or [(f"image {number}", None, None)]
             ]
             yield number, pairs
+
+
+def _records(text: TextFile, key: str) -> Iterator[json_records.JsonRecord]:
+    return json_records.records(text, json_records.JsonShape("wrapped", key))
 
 
 def _sortable(record: Any, name: str) -> str:

@@ -1,14 +1,19 @@
-"""The new data set that a layout writes its kept rows into."""
+"""An export in the making: the source, less the dropped samples and with the new captions."""
 
 import hashlib
-import shutil
-from collections.abc import Container, Mapping
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+import os
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
 
-from seesay.datasets.filenames import suffix_of
+from seesay.datasets.filenames import folded, suffix_of
+from seesay.datasets.layouts.inventory import Inventory
+from seesay.datasets.layouts.mirroring import Mirror
+from seesay.datasets.layouts.samples import owners, pair_up
 from seesay.datasets.pair import Pair
+from seesay.datasets.scratch import DiskDict
 from seesay.errors import InputError
+from seesay.files import stamp_of
 from seesay.photos import PHOTO_SUFFIXES
 
 
@@ -19,76 +24,140 @@ def name_by_content(content: bytes, name: str | None) -> str:
     return f"images/{digest}{suffix if suffix in PHOTO_SUFFIXES else '.jpg'}"
 
 
-@dataclass
 class Copy:
-    """`dropped` holds (source, place); `decoded`, the paths that proved to be photos.
+    """Is built in `folder`, and will then stand at `destination`. Names are relative to `root`.
 
-    `captions` has the new text, by (source, place), of each pair that is to get one.
+    Only what lies in the data's folders, or in a folder of its photos, is ever copied.
     """
 
-    root: Path
-    folder: Path
-    dropped: Container[tuple[str, str]]
-    decoded: Container[str]
-    captions: Mapping[tuple[str, str], str]
+    def __init__(
+        self, files: Inventory, images: str | None, folder: Path, destination: Path
+    ) -> None:
+        self._chosen, self._homes = images, [Path(images)] if images else files.photo_folders()
+        self.root, self.folder, self._destination = files.root, folder, destination
+        self.notes: list[str] = []
+        self.drops_any = False
+        self._given = {path for path in files.paths if path.is_dir()}
+        self._named = self._given | {path.parent for path in files.paths if not path.is_dir()}
+        self._mirror = Mirror(files.root, folder, destination, self.notes.append)
+        self._changes, self._proven = DiskDict(), DiskDict()
+        self._photo_folders: dict[Path, str] = {}  # the name here of each that lies outside
+        self._folder_name = lru_cache(maxsize=1024)(self._name_of_folder)
+
+    def record(self, pair: Pair, change: str | None, *, is_judged: bool = False) -> None:
+        """Before the layouts export: None drops a pair, and a text is its new caption."""
+        if change != "":
+            self._changes[pair.source, pair.place] = change
+            self.drops_any |= change is None
+        if is_judged and pair.photo and suffix_of(pair.photo.path) not in PHOTO_SUFFIXES:
+            self._proven[pair.photo.path] = True
+
+    def change(self, source: str, place: str) -> str | None:
+        """As recorded, or "" if the pair stays as it is."""
+        return self._changes.get((source, place), "")
+
+    def drops(self, source: str, place: str) -> bool:
+        return self.change(source, place) is None
 
     def keeps(self, pair: Pair) -> bool:
-        return (pair.source, pair.place) not in self.dropped
+        return not self.drops(pair.source, pair.place)
 
     def new_caption(self, pair: Pair) -> str | None:
-        return self.captions.get((pair.source, pair.place)) if self.keeps(pair) else None
+        return self.change(pair.source, pair.place) or None
 
-    def caption_files(self, pairs: list[tuple[Pair, str]]) -> dict[str, str]:
-        """New captions by file, given each pair of a sample with the file that has its caption."""
-        wishes = {(name, self.new_caption(pair)) for pair, name in pairs if self.keeps(pair)}
-        # A photo with no caption stands for the new file that would be named after its stem.
-        files = [(Path(n).stem if suffix_of(n) in PHOTO_SUFFIXES else n, t) for n, t in wishes]
-        if len(dict(files)) < len(set(files)):
-            raise InputError(
-                f"{pairs[0][0].image} shares its caption file with a photo whose caption differs:"
-                " export with --format csv or --format parquet"
-            )
-        return {name: text for name, text in wishes if text is not None}
+    def place(self, name: str) -> Path:
+        return self._destination / name
 
-    def target(self, relative: str | Path) -> Path:
-        if Path(relative).anchor or ".." in Path(relative).parts:
-            raise InputError(f"{relative} would lie outside the export")
-        path = self.folder / relative
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
+    def original(self, name: str) -> bytes:
+        """A small file's content, if it is a part of the data."""
+        path = self.root / name
+        is_given = stamp_of(path) and not self._given.isdisjoint(path.parents)
+        return path.read_bytes() if is_given and path.stat().st_size < 1 << 24 else b""
 
-    def add_file(self, path: Path, relative: str | Path | None = None) -> None:
-        target = self.target(relative or path.relative_to(self.root))
-        if not target.exists():
-            shutil.copyfile(path, target)
+    def target(self, name: str) -> Path:
+        """Where to write a file that differs from the source's."""
+        if Path(name).anchor or ".." in Path(name).parts:
+            raise InputError(f"{name} would lie outside the export")
+        return self._mirror.replace(name)
 
-    def add_photo(self, pair: Pair) -> str | None:
-        """Copy a photo's file; return its path within the copy, or None if there is no such file.
+    def keep(self, name: str) -> None:
+        self._mirror.keep(name, str(self.root / name))
 
-        A table can name any file on the machine, and only photos are passed on.
-        """
-        if pair.photo is None or pair.photo.kind != "file":
+    def leave_out(self, name: str) -> None:
+        self._mirror.leave_out(name)
+
+    def keep_photo(self, path: str) -> Path:
+        """Return where the photo will be: in the export, or else where it is now."""
+        folder, _, base = path.rpartition(os.sep)
+        home = self._folder_name(folder or os.sep)
+        # A table can name any file beside it, and only photos are passed on.
+        is_photo = suffix_of(base) in PHOTO_SUFFIXES or path in self._proven
+        if home is None or not (is_photo or not self._given.isdisjoint(Path(path).parents)):
+            return Path(path)
+        self._mirror.keep(home + base, path)
+        return self.place(home + base)
+
+    def keep_named(self, name: str, path: str, home: str) -> str | None:
+        """Keep a photo named from the folder `home`; return its new name if it needs one."""
+        place = self.keep_photo(path)
+        name = name.replace("\\", "/")
+        if ".." not in name.split("/") or PureWindowsPath(name).root or "://" in name:
             return None
-        path = Path(pair.photo.path)
-        if suffix_of(path.name) not in PHOTO_SUFFIXES and pair.photo.path not in self.decoded:
+        start = self.place(self._folder_name(home) or "")
+        if folded(os.path.normpath((start / name).parent)) == folded(str(place.parent)):
             return None
-        if path.is_relative_to(self.root):
-            relative = path.relative_to(self.root)
-        else:
-            origin = hashlib.sha256(bytes(path.parent)).hexdigest()[:8]
-            relative = Path("images", origin, path.name)
-        self.add_file(path, relative)
-        return relative.as_posix()
+        is_copied = place.is_relative_to(self._destination)
+        return Path(os.path.relpath(place, start) if is_copied else place).as_posix()
 
-    def add_named_photo(self, pair: Pair) -> str | None:
-        """Copy a photo that a table or page names; return its new name if it needs one."""
-        home = PurePosixPath(pair.source).parent
-        name = (pair.image or "").replace("\\", "/")
-        relative = self.add_photo(pair)
-        if relative is None or pair.photo is None:
+    def release_photos(self, pair: Pair) -> None:
+        """A dropped row's photos go, unless a kept row names them too."""
+        own = [pair.photo] if pair.photo and pair.photo.kind == "file" else []
+        for path in [photo.path for photo in own] + [photo.path for photo in pair.companions]:
+            if suffix_of(path) in PHOTO_SUFFIXES or path in self._proven:
+                self._mirror.release(path)
+
+    def release_companions(self, groups: Iterable[list[str]]) -> None:
+        """What is named after a photo goes with it: a caption, a mask, a cache of latents."""
+        for names in groups if self.drops_any else ():
+            if len(names) == 1:
+                continue
+            gone = {
+                n for n, name in enumerate(names) if self._mirror.is_gone(f"{self.root}/{name}")
+            }
+            if not gone:
+                continue
+            matches = pair_up(names)
+            dropped = {
+                n
+                for n, (photo, text) in enumerate(matches)
+                if (text if photo is None else photo) in gone
+            }
+            for name, own in zip(names, owners(names, matches), strict=True):
+                if own and own <= dropped:
+                    self._mirror.release(f"{self.root}/{name}")
+
+    def finish(self, whole: Sequence[Path] = ()) -> None:
+        """Bring in every kept file, and all that is left of the files and folders in `whole`."""
+        self._mirror.fill(whole, self._photo_folders.values())
+
+    def _name_of_folder(self, folder: str) -> str | None:
+        """Its name in the export, ending in a slash; None if it lies outside what may be copied."""
+        path = Path(folder)
+        lineage, homes = (path, *path.parents), self._homes
+        for home in homes:
+            if home in lineage and not home.is_relative_to(self.root):
+                return "/".join([self._name_for(home), *path.relative_to(home).parts, ""])
+        if self._named.isdisjoint(lineage) and not any(home in lineage for home in homes):
             return None
-        was_outside = not Path(pair.photo.path).is_relative_to(self.root)
-        if was_outside or Path(name).anchor or name.startswith("file://"):
-            return "../" * len(home.parts) + relative
-        climbs = PurePosixPath(name).parts.count("..")
-        return "../" * len(home.parts) + relative if climbs > len(home.parts) else None
+        return "/".join([*path.relative_to(self.root).parts, ""])
+
+    def _name_for(self, outside: Path) -> str:
+        """A name under which the photos are found again with no option, if it is free."""
+        if outside not in self._photo_folders:
+            name = wish = "images" if str(outside) == self._chosen else outside.name
+            while name in self._photo_folders.values() or os.path.lexists(self.root / name):
+                name += "_"
+            if name != wish:
+                self.notes.append(f"the photos of {outside} are in {self.place(name)}")
+            self._photo_folders[outside] = name
+        return self._photo_folders[outside]

@@ -1,83 +1,68 @@
-"""One walk over a data set's files, sorted into the kinds that the layouts are made of."""
+"""A data set's files, grouped into samples and listed by their ending."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from seesay.datasets.filenames import folded, is_paperwork, suffix_of
-from seesay.datasets.layouts.captions import CAPTION_SUFFIXES, sample_key
-from seesay.datasets.layouts.markup import PAGE_SUFFIXES
-from seesay.datasets.layouts.shards import TAR_SUFFIXES
+from seesay.datasets.filenames import suffix_of
+from seesay.datasets.layouts.samples import CAPTION_SUFFIXES, group_key, pair_up
+from seesay.datasets.locating import Locator, PhotoFinder
 from seesay.datasets.scratch import DiskGroups
-from seesay.datasets.tables import TABLE_SUFFIXES
 from seesay.datasets.walking import walk
+from seesay.errors import InputError
 from seesay.photos import PHOTO_SUFFIXES
-
-_METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
-# Past this many, lone .txt and .json files are captions that lost their photos, not tables.
-_MOST_LONE_FILES = 200
 
 
 class Inventory:
-    """Names are relative to `root`, with forward slashes."""
+    """Names are relative to `root`, with forward slashes. `paths` are those that the user gave."""
 
-    def __init__(self, root: Path, given: str) -> None:
-        self.root, self.given = root, given
-        self.samples = DiskGroups()
-        self.metadata: list[str] = []
-        self.tables: list[str] = []
-        self.tars: list[str] = []
-        self.pages: list[str] = []
+    def __init__(self, paths: Sequence[Path]) -> None:
+        try:
+            self.root = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in paths]))
+        except ValueError:
+            raise InputError("the data lies on several drives: audit each on its own") from None
+        self.paths, self.is_one_file = paths, len(paths) == 1 and paths[0].is_file()
+        self.locator = Locator()
+        self.finders: list[PhotoFinder] = []  # of the tables that hold pairs
         self.notes: list[str] = []
+        self.samples, self._by_suffix = DiskGroups(), DiskGroups()
         self.photo_count = self.captioned_count = self.described_count = 0
-
-    @classmethod
-    def of(cls, paths: Sequence[Path]) -> "Inventory":
-        root = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in paths]))
-        inventory = cls(root, str(paths[0] if len(paths) == 1 else root))
         for path in paths:
-            name = path.relative_to(root).as_posix()
-            prefix = "" if path == root else f"{name}/"
-            within = walk(path, lambda message: inventory.notes.append(f"skipped: {message}"))
-            for found in (prefix + file for file in within) if path.is_dir() else [name]:
-                inventory.samples.add(folded(sample_key(found)), found)
-        inventory._classify()
-        return inventory
+            for name in self._files_of(path):
+                self.samples.add(group_key(name), name)
+        self._classify()
 
-    def photos(self) -> Iterator[str]:
-        return (n for names in self.samples for n in names if suffix_of(n) in PHOTO_SUFFIXES)
+    def __str__(self) -> str:
+        return str(self.paths[0] if len(self.paths) == 1 else self.root)
+
+    def ending_in(self, *endings: str) -> list[str]:
+        """Of the files that are neither photos nor their captions, in the order of their keys."""
+        found = [item for end in set(map(suffix_of, endings)) for item in self._by_suffix.get(end)]
+        return [name for _, name in sorted(found) if name.lower().endswith(endings)]
+
+    def photo_folders(self) -> list[Path]:
+        """Where the tables' photos are looked for, beyond `root`."""
+        found = (folder for finder in self.finders for folder in finder.others[1:])
+        return list(map(Path, dict.fromkeys(found)))
+
+    def _files_of(self, path: Path) -> Iterator[str]:
+        name = path.relative_to(self.root).as_posix()
+        if path.is_dir():
+            prefix = "" if path == self.root else f"{name}/"
+            within = walk(path, lambda message: self.notes.append(f"skipped: {message}"))
+            yield from (prefix + file for file in within)
+        else:
+            yield name
 
     def _classify(self) -> None:
-        lone: list[str] = []
-        for names in self.samples:
+        for number, names in enumerate(self.samples):
             suffixes = list(map(suffix_of, names))
-            photos = sum(suffix in PHOTO_SUFFIXES for suffix in suffixes)
-            self.photo_count += photos
-            self.captioned_count += min(photos, sum(s in CAPTION_SUFFIXES for s in suffixes))
-            self.described_count += bool(photos and ".json" in suffixes)
-            for name, suffix in sorted(zip(names, suffixes, strict=True)):
-                if name.lower().endswith(TAR_SUFFIXES):
-                    self.tars.append(name)
-                elif suffix in PAGE_SUFFIXES:
-                    self.pages.append(name)
-                elif name.rpartition("/")[2].lower() in _METADATA:
-                    self.metadata.append(name)
-                elif suffix not in TABLE_SUFFIXES:
-                    continue
-                elif suffix not in (".txt", ".json"):
-                    self.tables.append(name)
-                elif not photos and not is_paperwork(name) and len(lone) <= _MOST_LONE_FILES:
-                    lone.append(name)
-        if len(lone) > _MOST_LONE_FILES:
-            self.notes.append("skipped: lone .txt and .json files are too many to be tables")
-            lone = []
-        self.tables = list(self._without_listings(self.tables + lone))
-
-    def _without_listings(self, tables: Iterable[str]) -> Iterator[str]:
-        """img2dataset leaves 00000.parquet and 00000_stats.json beside 00000.tar or 00000/."""
-        tars = set(self.tars)
-        for name in tables:
-            shard = name.removesuffix(".parquet").removesuffix("_stats.json")
-            is_folder = shard.rpartition("/")[2].isdigit() and (self.root / shard).is_dir()
-            if shard == name or not (f"{shard}.tar" in tars or is_folder):
-                yield name
+            found = {photo: text for photo, text in pair_up(names) if photo is not None}
+            self.photo_count += len(found)
+            for caption in (suffixes[text] for text in found.values() if text is not None):
+                self.captioned_count += caption != ".json"
+                self.described_count += caption == ".json"
+            for name, suffix in zip(names, suffixes, strict=True):
+                is_caption = found and suffix in (*CAPTION_SUFFIXES, ".json")
+                if suffix not in PHOTO_SUFFIXES and not is_caption:
+                    self._by_suffix.add(suffix, (number, name))

@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, image
 
 from seesay.datasets.filenames import suffix_of
-from seesay.datasets.tables import read_text
+from seesay.datasets.tables.text import TextFile
 from seesay.errors import InputError
 from seesay.files import stamp_of
 
@@ -120,11 +120,12 @@ def with_alt(markup: str, alt: str) -> str:
     return re.sub(r"^<\w+", lambda name: f'{name[0]} alt="{alt}"', markup)
 
 
-def page_images(path: Path) -> list[Tag]:
+def page_images(path: Path, encoding: str | None = None) -> list[Tag]:
     limit = MAX_MARKDOWN_BYTES if suffix_of(path.name) in _MARKDOWN else MAX_HTML_BYTES
     if not stamp_of(path) or path.stat().st_size > limit:
         raise InputError(f"the page is not a regular file of at most {limit >> 20} MiB")
-    text = read_text(path)
+    with TextFile.of(path, encoding).open(newline=None) as file:
+        text = file.read()
     return list(
         _markdown_images(text) if suffix_of(path.name) in _MARKDOWN else _HtmlImages(text).tags
     )

@@ -9,9 +9,9 @@ from urllib.parse import unquote_to_bytes
 
 from seesay.datasets.columns import unpack_image
 from seesay.datasets.layouts.markup import page_images
-from seesay.datasets.layouts.shards import READ_ERRORS, open_tar
+from seesay.datasets.layouts.tar_members import READ_ERRORS, open_tar
 from seesay.datasets.pair import PhotoRef
-from seesay.datasets.tables import parquet
+from seesay.datasets.tables import arrow, parquet
 from seesay.errors import InputError
 
 MAX_PHOTO_BYTES = 512 << 20
@@ -99,6 +99,21 @@ def _parquet_cursor(path: Path) -> _Cursor:
             photo = yield unpack_image(None if cell is None else cell.as_py())[1] or b""
 
 
+def _arrow_cursor(path: Path) -> _Cursor:
+    photo = yield b""
+    while True:
+        first = 0
+        for batch in arrow.batches(path):
+            while first <= photo.start < first + len(batch):
+                cell = batch.column(photo.size)[photo.start - first].as_py()
+                photo = yield unpack_image(cell)[1] or b""
+            if photo.start < first:
+                break
+            first += len(batch)
+        else:
+            raise IndexError("the file has fewer rows than before")
+
+
 def _row_group(metadata: Any, row: int) -> tuple[int, range]:
     start = 0
     for index in range(metadata.num_row_groups):
@@ -109,4 +124,9 @@ def _row_group(metadata: Any, row: int) -> tuple[int, range]:
     raise IndexError("the file has fewer rows than before")
 
 
-_CURSORS = {"tar.gz": _gzip_cursor, "page": _page_cursor, "parquet": _parquet_cursor}
+_CURSORS = {
+    "tar.gz": _gzip_cursor,
+    "page": _page_cursor,
+    "parquet": _parquet_cursor,
+    "arrow": _arrow_cursor,
+}

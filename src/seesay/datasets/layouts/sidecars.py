@@ -1,21 +1,23 @@
 """Photos with a .txt or .caption file beside each, as trainers and img2dataset write them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from seesay.datasets.filenames import is_paperwork, suffix_of
-from seesay.datasets.layouts.captions import (
-    CAPTION_SUFFIXES,
+from seesay.datasets.filenames import suffix_of
+from seesay.datasets.layouts.caption_files import (
+    caption_file,
     caption_in_file,
-    file_with_caption,
-    pair_up,
-    stem_of,
+    new_captions,
+    with_caption,
 )
 from seesay.datasets.layouts.copying import Copy
-from seesay.datasets.layouts.shards import copy_listing
+from seesay.datasets.layouts.img2dataset import export_listing
+from seesay.datasets.layouts.inventory import Inventory
+from seesay.datasets.layouts.layout import Layout, Reading
+from seesay.datasets.layouts.samples import CAPTION_SUFFIXES, pair_up, stem_of
 from seesay.datasets.locating import MISSING
-from seesay.datasets.pair import MAX_CAPTION_BYTES, Pair, file_ref
+from seesay.datasets.pair import MAX_CAPTION_BYTES, Pair, ReadOptions, file_ref
+from seesay.datasets.scratch import DiskGroups
 from seesay.errors import InputError
 from seesay.files import stamp_of
 from seesay.photos import PHOTO_SUFFIXES
@@ -23,65 +25,62 @@ from seesay.photos import PHOTO_SUFFIXES
 
 @dataclass
 class Sidecars:
-    """`samples` gives the relative names of the files that share a key."""
-
-    root: Path
-    samples: Iterable[list[str]]
-    text_field: str | None
+    files: Inventory
+    options: ReadOptions
+    source = ""
 
     def stamps(self) -> Iterator[object]:
-        for names in self.samples:
+        for names in self.files.samples:
             for name in names:
                 if suffix_of(name) in (*CAPTION_SUFFIXES, ".json"):
-                    yield name, stamp_of(f"{self.root}/{name}")
+                    yield name, stamp_of(f"{self.files.root}/{name}")
                 elif suffix_of(name) in PHOTO_SUFFIXES:
                     yield name
 
     def pairs(self) -> Iterator[Pair]:
-        for names in self.samples:
-            yield from self._pairs_among(names)
+        for pairs in self.groups():
+            yield from pairs
+
+    def groups(self) -> Iterator[list[Pair]]:
+        """The pairs that may share files."""
+        for names in self.files.samples:
+            matches = pair_up(names, prefer_json=self.options.text_column is not None)
+            yield [self._pair(*(None if i is None else names[i] for i in m)) for m in matches]
 
     def export(self, copy: Copy) -> None:
-        emptied: dict[str, set[str]] = {}
-        for names in self.samples:
-            pairs = list(self._pairs_among(names))
-            kept = [pair for pair in pairs if copy.keeps(pair)]
-            stems = {stem_of(pair.image or pair.source) for pair in kept}
-            wanted = {name for pair in kept for name in (pair.source, pair.image)}
-            unwanted = {name for pair in pairs for name in (pair.source, pair.image)} - wanted
-            for name in names:
-                is_kept = name in wanted or (stem_of(name) in stems and name not in unwanted)
-                if is_kept and stamp_of(self.root / name):
-                    copy.add_file(self.root / name)
-            for name, text in copy.caption_files([(pair, pair.source) for pair in pairs]).items():
-                old = (self.root / name).read_bytes()
-                name, content = file_with_caption(name, old, text, self.text_field)
-                copy.target(name).write_bytes(content)
-            if pairs:
+        emptied = DiskGroups()
+        for pairs in self.groups():
+            self.export_group(pairs, copy)
+            if pairs and not any(map(copy.keeps, pairs)):
                 folder, _, key = stem_of(pairs[0].source).rpartition("/")
-                emptied.setdefault(folder, set()).update(() if kept else [key])
-        for folder, keys in emptied.items():
-            if folder:
-                copy_listing(self.root / f"{folder}.parquet", keys, copy)
+                if folder[-1:].isdigit():  # img2dataset's 00000/
+                    emptied.add(folder, (folder, key))
+        for group in emptied:
+            export_listing(f"{group[0][0]}.parquet", {key for _, key in group}, copy)
 
-    def _pairs_among(self, names: list[str]) -> Iterator[Pair]:
-        for photo, caption in pair_up(names, prefer_json=self.text_field is not None):
-            image = None if photo is None else names[photo]
-            source = names[caption] if caption is not None else str(image)
-            if image is None and is_paperwork(source):
-                continue
-            file = file_ref(str(self.root / image)) if image else None
-            text, problem = None, None if file else MISSING
-            try:
-                if caption is not None:
-                    text = self._caption(source)
-            except InputError as error:
-                problem = str(error)
-            place = (image or "").rpartition("/")[2]
-            yield Pair(source, place, image, text, file, problem, is_lasting=image is None)
+    def export_group(self, pairs: list[Pair], copy: Copy) -> None:
+        wanted = {name for pair in filter(copy.keeps, pairs) for name in (pair.source, pair.image)}
+        for name in {name for pair in pairs for name in (pair.source, pair.image)} - wanted:
+            if name:
+                copy.leave_out(name)
+        for name, text in new_captions(((pair, pair.source) for pair in pairs), copy).items():
+            path = self.files.root / (name := caption_file(name))
+            old = path.read_bytes() if stamp_of(path) else b""
+            copy.target(name).write_bytes(with_caption(name, old, text, self.options))
+
+    def _pair(self, image: str | None, caption: str | None) -> Pair:
+        file = file_ref(str(self.files.root / image)) if image else None
+        text, problem = None, None if file else MISSING
+        try:
+            if caption is not None:
+                text = self._caption(caption)
+        except InputError as error:
+            problem = str(error)
+        source, place = caption or str(image), (image or "").rpartition("/")[2]
+        return Pair(source, place, image, text, file, problem, is_lasting=image is None)
 
     def _caption(self, name: str) -> str:
-        path = self.root / name
+        path = self.files.root / name
         if not stamp_of(path):
             raise InputError("the caption's file is a broken link, or not a regular file")
         try:
@@ -89,4 +88,13 @@ class Sidecars:
                 content = file.read(MAX_CAPTION_BYTES + 1)
         except OSError as error:
             raise InputError(f"cannot read the caption's file: {error.strerror}") from error
-        return caption_in_file(name, content, self.text_field)
+        return caption_in_file(name, content, self.options)
+
+
+def _read(files: Inventory, options: ReadOptions) -> Reading:
+    is_possible = files.captioned_count or files.described_count or options.layout
+    parts = [Sidecars(files, options)] if is_possible else []
+    return Reading.of(parts, is_evident=2 * files.captioned_count > files.photo_count)
+
+
+LAYOUT = Layout("sidecar", "photos with .txt or .caption files", _read)

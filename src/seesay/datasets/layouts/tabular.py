@@ -1,125 +1,101 @@
-"""Tables that name or hold photos, among them Hugging Face imagefolder's metadata files."""
+"""A folder of tables, some of which hold pairs."""
 
-import json
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import groupby
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path, PurePosixPath
 
-from seesay.datasets.captions import as_list, caption_text, with_caption
-from seesay.datasets.columns import pair_columns, read_pair_tables, unpack_image
+from seesay.datasets.columns import ColumnDoubtError, NotPairsError
+from seesay.datasets.filenames import is_paperwork, suffix_of
+from seesay.datasets.layouts import hub, img2dataset
+from seesay.datasets.layouts.coco import CocoFile, is_coco
 from seesay.datasets.layouts.copying import Copy
-from seesay.datasets.locating import Found, PhotoFinder
-from seesay.datasets.pair import Pair, PhotoRef, ReadOptions
-from seesay.datasets.tables import Row, Table
-from seesay.datasets.tables.rewriting import Edits, rewrite
+from seesay.datasets.layouts.inventory import Inventory
+from seesay.datasets.layouts.layout import Fit, Layout, Part, Reading, pairs_of
+from seesay.datasets.layouts.table_file import TableFile
+from seesay.datasets.locating import PhotoFinder
+from seesay.datasets.pair import UNREADABLE, Pair, ReadOptions
+from seesay.datasets.tables import TABLE_SUFFIXES
+from seesay.datasets.tables.text import TextFile
 from seesay.errors import InputError
 from seesay.files import stamp_of
 
-
-class _Sheet(NamedTuple):
-    table: Table
-    image: int
-    text: int
+# Past this many, lone .txt and .json files are captions that lost their photos, not tables.
+_MOST_LONE_FILES = 200
 
 
-class TableFile:
-    def __init__(self, path: Path, source: str, options: ReadOptions, photos: PhotoFinder) -> None:
-        self.path, self.source, self._photos = path, source, photos
-        chosen = options.image_column, options.text_column
-        self._sheets = []
-        for table in read_pair_tables(path, list(filter(None, chosen))):
-            columns = pair_columns(table, photos.finds, chosen)
-            self._sheets.append(_Sheet(table, columns.photo, columns.texts[0]))
-
-    def columns(self) -> str:
-        table, image, text = self._sheets[0]
-        return f"columns: {table.columns[image]!r} for photos, {table.columns[text]!r} for text"
+@dataclass
+class _Unreadable:
+    source: str
+    error: Exception
 
     def stamps(self) -> Iterator[object]:
-        yield self.source, stamp_of(self.path)
+        yield self.source
 
     def pairs(self) -> Iterator[Pair]:
-        for sheet in self._sheets:
-            yield from (pair for _, pair in self._numbered_pairs(sheet))
+        raise self.error
 
     def export(self, copy: Copy) -> None:
-        edits = [(sheet.table, self._edits(sheet, copy)) for sheet in self._sheets]
-        rewrite(edits, copy.target(self.source))
-
-    def _edits(self, sheet: _Sheet, copy: Copy) -> Edits:
-        edits: dict[int, Any] = {}
-        for number, group in groupby(self._numbered_pairs(sheet), lambda item: item[0]):
-            pairs = [pair for _, pair in group]
-            kept = [copy.keeps(pair) for pair in pairs]
-            if not any(kept):
-                edits[number] = None
-                continue
-            name = copy.add_named_photo(pairs[0])
-            if name is None and sheet.table.separator and (pairs[0].image or " ")[0] in "=+-@":
-                name = f"./{pairs[0].image}"  # the same file, and no formula
-            if name:
-                edits.setdefault(number, {})[sheet.image] = partial(_renamed, name)
-            texts = [copy.new_caption(pair) for pair in pairs]
-            if not all(kept) or any(texts):
-                edits.setdefault(number, {})[sheet.text] = partial(_recaptioned, kept, texts)
-        return edits
-
-    def _numbered_pairs(self, sheet: _Sheet) -> Iterator[tuple[int, Pair]]:
-        prefix = f"{sheet.table.sheet}!" if len(self._sheets) > 1 else ""
-        stamp = stamp_of(self.path) or ""
-        rest = [i for i in range(len(sheet.table.columns)) if i not in (sheet.image, sheet.text)]
-        rest_names = [sheet.table.columns[index] for index in rest]
-        for row in sheet.table.rows(on_error="return"):
-            image, found = self._photo(row, sheet, stamp)
-            others = rest_names, [row.cells[index] for index in rest]
-            captions = as_list(row.cells[sheet.text])
-            for index, caption in enumerate(captions or [row.cells[sheet.text] or ""], 1):
-                place = f"{prefix}{row.number}#{index}" if captions else f"{prefix}{row.number}"
-                photo, problem, is_lasting = found
-                try:
-                    text = None if row.problem else caption_text(caption)
-                except InputError as error:
-                    text, problem = None, str(error)
-                pair = Pair(
-                    self.source,
-                    place,
-                    image,
-                    text,
-                    photo,
-                    row.problem or problem,
-                    is_lasting,
-                    others=others,
-                    is_damaged=bool(sheet.table.separator and row.problem and not any(row.cells)),
-                )
-                yield row.number, pair
-
-    def _photo(self, row: Row, sheet: _Sheet, stamp: str) -> tuple[str | None, Found]:
-        cell = row.cells[sheet.image]
-        if isinstance(cell, str):
-            return cell[:1000] or None, self._photos.find(cell)
-        name, content = unpack_image(cell)
-        if content is not None:
-            photo = PhotoRef("parquet", str(self.path), stamp, row.number - 1, sheet.image)
-            return name or f"{self.source}#{row.number}", Found(photo)
-        if name is None and cell:
-            return None, Found(None, "the cell does not hold exactly one photo")
-        return name, self._photos.find(name or "")
+        if copy.drops(self.source, UNREADABLE):
+            copy.leave_out(self.source)
 
 
-def _renamed(name: str, cell: Any) -> Any:
-    if isinstance(cell, list):
-        return [_renamed(name, cell[0])]
-    return {**cell, "path": name} if isinstance(cell, dict) else name
+def read_tables(names: list[str], files: Inventory, options: ReadOptions) -> Reading:
+    parts: list[Part] = []
+    failures: list[_Unreadable] = []
+    refusals: list[InputError] = []
+    for name in names:
+        try:
+            photos = PhotoFinder(files.root / name, options.images, files.root, files.locator)
+            parts.append(_open(files.root / name, name, options, photos))
+            files.finders.append(photos)
+        except (InputError, OSError) as error:
+            refusals.append(error if isinstance(error, InputError) else InputError(str(error)))
+            if not isinstance(error, NotPairsError) or PurePosixPath(name).stem == "metadata":
+                failures.append(_Unreadable(name, error))
+    doubt = next((error for error in refusals if isinstance(error, ColumnDoubtError)), None)
+    notes = list(
+        dict.fromkeys(n for part in parts if isinstance(part, TableFile) for n in part.notes())
+    )
+    notes += [f"skipped: {refusal}" for refusal in refusals[:5]]
+    first = (pair for part in parts for pair in islice(pairs_of([part]), 20))
+    if any(pair.photo for pair in first):
+        fit = Fit.EVIDENT
+    else:
+        # A table whose columns need choosing is likelier to be meant than a README or an archive.
+        is_meant = parts or doubt or (refusals and not files.captioned_count)
+        fit = Fit.LIKELY if is_meant else Fit.NONE
+    # A damaged file of the same kind as the good ones was surely part of the data set.
+    kinds = {suffix_of(part.source) for part in parts}
+    parts += [failure for failure in failures if suffix_of(failure.source) in kinds]
+    return Reading(parts, fit, notes, doubt or (refusals[0] if refusals and not parts else None))
 
 
-def _recaptioned(kept: Sequence[bool], texts: Sequence[str | None], cell: Any) -> Any:
-    if (listed := as_list(cell)) is None:
-        return with_caption(cell, str(texts[0]))
-    captions = [
-        caption if text is None else with_caption(caption, text)
-        for caption, keep, text in zip(listed or [""], kept, texts, strict=True)
-        if keep
-    ]
-    return captions if isinstance(cell, list) else json.dumps(captions, ensure_ascii=False)
+def _open(path: Path, name: str, options: ReadOptions, photos: PhotoFinder) -> Part:
+    if not stamp_of(path):
+        raise InputError(f"{path} is not a regular file")
+    if suffix_of(name) == ".json":
+        text = TextFile.of(path, options.encoding)
+        if is_coco(text, options.text_column):
+            return CocoFile(text, name, options.text_column or "caption", photos)
+    return TableFile(path, name, options, photos)
+
+
+def _read(files: Inventory, options: ReadOptions) -> Reading:
+    lone = [name for name in files.ending_in(".txt", ".json") if not is_paperwork(name)]
+    if len(lone) > _MOST_LONE_FILES:
+        files.notes.append("skipped: lone .txt and .json files are too many to be tables")
+        lone = []
+    names = lone + files.ending_in(*set(TABLE_SUFFIXES) - {".txt", ".json"})
+    if not files.is_one_file:
+        names = [n for n in names if not hub.is_bookkeeping(n)]
+        names = [n for n in names if not img2dataset.is_listing(n, files.root)]
+    return read_tables(sorted(names), files, options)
+
+
+LAYOUT = Layout(
+    "table",
+    "tables with a photo and a text column (CSV, TSV, JSON Lines, JSON, xlsx, Parquet, Arrow);"
+    " COCO captions",
+    _read,
+)

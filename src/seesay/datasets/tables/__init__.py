@@ -7,7 +7,8 @@ for row in table.rows():
 """
 
 from seesay.datasets.tables.cells import Cell, Row, cell_text, plain_name
-from seesay.datasets.tables.table import TABLE_SUFFIXES, Table, only_table, read_table, read_tables
+from seesay.datasets.tables.reading import TABLE_SUFFIXES, only_table, read_table, read_tables
+from seesay.datasets.tables.table import Table
 from seesay.datasets.tables.text import open_text, read_text
 from seesay.datasets.tables.writing import spreadsheet_safe, write_csv
 

@@ -14,6 +14,8 @@ class Row(NamedTuple):
     number: int
     cells: list[Cell]
     problem: str | None = None
+    raw: str = ""  # as it stands in a file of lines
+    extras: tuple[tuple[str, Cell], ...] = ()  # the names and cells of what no column holds
 
 
 def cell_text(value: Any) -> Cell:
@@ -22,6 +24,7 @@ def cell_text(value: Any) -> Cell:
         text = value.strip()
         if text.isascii():
             return text
+        text = re.sub("[\udc80-\udcff]", lambda byte: f"\\x{ord(byte[0]) & 0xFF:x}", text)
         # JSON can spell half of a surrogate pair, which no file or model can take.
         return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
     if isinstance(value, list | dict | bytes):

@@ -5,143 +5,169 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
-from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-import ijson
-
+from seesay.datasets.filenames import names_a_photo
 from seesay.datasets.tables.cells import plain_name
-from seesay.datasets.tables.text import bounded_lines, open_text
+from seesay.datasets.tables.json_scanning import TOO_DEEP, JsonScanner, is_too_deep
+from seesay.datasets.tables.text import TextFile, bounded_lines, undecoded_problem
 from seesay.errors import InputError
 
-MAX_DEPTH = 100
 MAX_LINE_CHARACTERS = 64_000_000
-_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+_OUTLINED_KEYS = 5000
 
 
 class JsonRecord(NamedTuple):
     number: int
     value: Any
     problem: str | None = None
+    raw: str = ""
 
 
 class JsonShape(NamedTuple):
     """How a file holds its records.
 
     lines: one a line. array: `[...]`. wrapped: `{key: [...]}`. columns: `{column: values}`, as
-    pandas writes. mapping: `{id: value}`.
+    pandas writes. mapping: `{id: value}`. single: the file is one record.
     """
 
     kind: str
     key: str = ""
 
 
-def find_shape(path: Path, names: Collection[str]) -> JsonShape:
+@contextmanager
+def scanning(source: TextFile) -> Iterator[JsonScanner]:
+    with source.open() as file:
+        scanner = JsonScanner(file, source.path)
+        scanner.space()
+        yield scanner
+
+
+def find_shape(source: TextFile, names: Collection[str]) -> JsonShape:
     """Judge by the content, since either suffix is used for both forms. `names` are columns'."""
-    with open_text(path) as file:
+    with source.open() as file:
         lines = (line.strip() for line in iter(lambda: file.readline(1 << 22), ""))
         start = list(islice(filter(None, lines), 2))
-    if len(start) == 2 and _parse_line(1, start[0]).problem is None:
+    if len(start) == 2 and _parse_line(1, start[0]).value is not None:
         return JsonShape("lines")
     if start and start[0].startswith("["):
         return JsonShape("array")
-    if not start or path.suffix.lower() != ".json":
+    if not start or source.path.suffix.lower() != ".json":
         return JsonShape("lines")
-    members = _outline(path)
+    members, inner_keys = _outline(source)
     if all(re.search(r"\.\w{3,4}$", key) for key in members):  # file names
         return JsonShape("mapping")
+    named = {key: kind for key, kind in members.items() if plain_name(key) in names}
     tables = [key for key, kind in members.items() if kind == "records"]
+    kinds = set(members.values())
+    if "photo" in named.values() and set(tables) <= set(named):
+        return JsonShape("single")
     if len(tables) > 1:
-        raise InputError(f"{path} holds several tables ({', '.join(tables)}): save one of them")
+        listed = ", ".join(tables[:20])
+        raise InputError(f"{source.path} holds several tables ({listed}): save one of them")
     if tables:
         return JsonShape("wrapped", tables[0])
-    kinds = set(members.values())
-    if kinds == {"numbers"} and not any(plain_name(key) in names for key in members):
-        return JsonShape("mapping")  # a vector under each id
-    return JsonShape("mapping" if "value" in kinds else "columns")
+    if len(named) > 1 and "value" in named.values() and len(start) == 1:
+        return JsonShape("single")
+    # Under each id: a vector, a record or a list of captions.
+    has_records = any(plain_name(key) in names for key in inner_keys)
+    if not named and (kinds == {"numbers"} or has_records):
+        return JsonShape("mapping")
+    return JsonShape("mapping" if kinds & {"value", "photo"} else "columns")
 
 
-def has_members(path: Path, keys: tuple[str, ...]) -> bool:
+def has_members(source: TextFile, keys: tuple[str, ...]) -> bool:
     """Whether the file is one object with all of `keys`."""
     lacking = set(keys)
-    with suppress(InputError), _events(path) as events:
-        for depth, event, value in events:
-            if depth == 1 and event == "map_key":
-                lacking.discard(value)
-            if not lacking or (depth == 1 and event in ("start_array", "end_map")):
+    with suppress(InputError), scanning(source) as scanner:
+        for child in islice(scanner.children(), _OUTLINED_KEYS) if scanner.peek() == "{" else ():
+            if not (lacking := lacking - {child.key}):
                 break
+            _skip(scanner)
     return not lacking
 
 
-def _outline(path: Path) -> dict[str, str]:
-    """Each top-level member of a JSON object, as records, numbers, list, object or value."""
-    members: dict[str, str] = {}
-    key = ""
-    with _events(path) as events:
-        for depth, event, value in events:
-            if depth == 1 and event == "map_key":
-                key = value
-                members[key] = "value"
-            elif depth == 2 and members and event in ("start_map", "start_array"):
-                members[key] = "object" if event == "start_map" else "numbers"
-            elif members.get(key) in ("numbers", "list") and not event.startswith("end_"):
-                if depth == 3 and event == "start_map":
-                    members[key] = "records"
-                elif event != "number":
-                    members[key] = "list"
-    return members
-
-
-def records(path: Path, shape: JsonShape) -> Iterator[JsonRecord]:
+def records(source: TextFile, shape: JsonShape) -> Iterator[JsonRecord]:
     if shape.kind == "lines":
-        with open_text(path, newline=None) as file:
+        with source.open() as file:
             for number, line in enumerate(bounded_lines(file, MAX_LINE_CHARACTERS), 1):
                 if line.strip() and not line.startswith(("//", "```")):
                     yield _parse_line(number, line)
         return
-    for number, value in enumerate(_values(path, shape), 1):
-        yield JsonRecord(number, value)
+    for number, (value, raw) in enumerate(_values(source, shape), 1):
+        yield JsonRecord(number, value, undecoded_problem(raw))
 
 
-def members(path: Path, key: str | None = None) -> Iterator[Any]:
-    """The items of the top-level array, or of the array under `key`."""
-    with _events(path) as events:
-        inside, item_depth = key is None, 1 if key is None else 2
-        for depth, event, value in events:
-            if key is not None and depth == 1 and event == "map_key":
-                inside = value == key
-            elif inside and event in ("start_map", "start_array"):
-                if depth > item_depth:
-                    yield _build(event, events)
-            elif inside and depth == item_depth and not event.startswith("end_"):
-                yield value
+def is_spread(value: Any) -> bool:
+    """Whether the members of a mapping's value become columns beside `key`: if they hide none."""
+    return isinstance(value, dict) and "key" not in value and list(value) != ["value"]
 
 
-def top_level(path: Path, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
-    """The members of the top-level object, one at a time."""
-    with _events(path) as events:
-        for depth, event, key in events:
-            if depth == 1 and event == "map_key" and key not in skip:
-                _, event, value = next(events)
-                yield key, _build(event, events) if event.startswith("start_") else value
-
-
-def _values(path: Path, shape: JsonShape) -> Iterator[Any]:
-    if shape.kind in ("array", "wrapped"):
-        yield from members(path, shape.key if shape.kind == "wrapped" else None)
-    elif shape.kind == "mapping":
-        for key, value in top_level(path):
-            # Spread out only where that can be undone, and hides nothing.
-            is_record = isinstance(value, dict) and "key" not in value and list(value) != ["value"]
-            yield {"key": key, **value} if is_record else {"key": key, "value": value}
-    else:
+def columns_of(source: TextFile) -> tuple[dict[str, dict[Any, Any]], list[Any]]:
+    """Of the shape "columns": each column's cells by their index, and the rows' indexes."""
+    with scanning(source) as scanner:
         columns = {
             name: values if isinstance(values, dict) else dict(enumerate(values))
-            for name, values in top_level(path)
+            for name, values in scanner.value()[0].items()
         }
-        for index in dict.fromkeys(index for values in columns.values() for index in values):
-            yield {name: values.get(index) for name, values in columns.items()}
+    return columns, list(dict.fromkeys(index for values in columns.values() for index in values))
+
+
+def _outline(source: TextFile) -> tuple[dict[str, str], list[str]]:
+    """Each top-level member as records, numbers, list, object, photo or value; some inner keys."""
+    members: dict[str, str] = {}
+    inner_keys: list[str] = []
+    with scanning(source) as scanner:
+        if scanner.peek() != "{":
+            scanner.value()
+            return {}, []
+        for child in islice(scanner.children(), _OUTLINED_KEYS):
+            if scanner.peek() == "[":
+                types = {type(value) for value, _ in scanner.items()}
+                kind = "records" if dict in types else "list" if types - {int, float} else "numbers"
+            elif isinstance(value := scanner.value()[0], dict):
+                kind, inner_keys = "object", inner_keys or list(islice(value, 100))
+            else:
+                kind = "photo" if names_a_photo(value) else "value"
+            members[str(child.key)] = kind
+    return members, inner_keys
+
+
+def _values(source: TextFile, shape: JsonShape) -> Iterator[tuple[Any, str]]:
+    if shape.kind == "columns":
+        columns, indexes = columns_of(source)
+        for index in indexes:
+            record = {name: values.get(index) for name, values in columns.items()}
+            yield record, "".join(cell for cell in record.values() if isinstance(cell, str))
+        return
+    with scanning(source) as scanner:
+        if shape.kind == "array":
+            yield from scanner.items()
+        elif shape.kind == "single" or scanner.peek() != "{":
+            yield scanner.value()
+        elif shape.kind == "mapping":
+            for child in scanner.children():
+                value, raw = scanner.value()
+                cells = value if is_spread(value) else {"value": value}
+                yield {"key": child.key, **cells}, child.label + raw
+        else:
+            is_found = False
+            for child in scanner.children():
+                if child.key != shape.key:
+                    _skip(scanner)
+                    continue
+                if is_found:
+                    raise InputError(
+                        f"{source.path} has the key {shape.key!r} twice: join the lists"
+                    )
+                yield from scanner.items()
+                is_found = True
+        scanner.end()
+
+
+def _skip(scanner: JsonScanner) -> None:
+    for _ in scanner.items():
+        pass
 
 
 def _parse_line(number: int, line: str) -> JsonRecord:
@@ -150,69 +176,8 @@ def _parse_line(number: int, line: str) -> JsonRecord:
     try:
         value = json.loads(line)
     except (ValueError, RecursionError) as error:
-        return JsonRecord(
-            number, None, f"not valid JSON ({getattr(error, 'msg', 'too deep or long')})"
-        )
-    if line.count("[") + line.count("{") > MAX_DEPTH and _is_too_deep(value):
-        return JsonRecord(number, None, _TOO_DEEP)
-    return JsonRecord(number, value)
-
-
-def _is_too_deep(value: Any, room: int = MAX_DEPTH) -> bool:
-    if not isinstance(value, list | dict):
-        return False
-    items = value.values() if isinstance(value, dict) else value
-    return not room or any(_is_too_deep(item, room - 1) for item in items)
-
-
-def _build(event: str, events: Iterator[tuple[int, str, Any]]) -> Any:
-    """The object or array that has just started."""
-    built: Any = {} if event == "start_map" else []
-    key = None
-    for _, event, value in events:
-        if event == "map_key":
-            key = value
-            continue
-        if event in ("end_map", "end_array"):
-            break
-        if event in ("start_map", "start_array"):
-            value = _build(event, events)
-        if key is None:
-            built.append(value)
-        else:
-            built[key] = value
-    return built
-
-
-@contextmanager
-def _events(path: Path) -> Iterator[Iterator[tuple[int, str, Any]]]:
-    """Parser events with their depth. ijson's own paths cannot tell `a.jpg` from `a` > `jpg`."""
-
-    pending = 0  # characters read since the last event
-
-    def read(size: int) -> bytes:
-        # The parser scans an unfinished string again at each read, so the reads must grow with it.
-        nonlocal pending
-        size = max(size, pending // 4)
-        pending += size
-        return text.read(size).encode()
-
-    def with_depth(events: Iterator[tuple[str, Any]]) -> Iterator[tuple[int, str, Any]]:
-        nonlocal pending
-        depth = 0
-        for event, value in events:
-            pending = 0
-            if event in ("start_map", "start_array"):
-                depth += 1
-                if depth > MAX_DEPTH:
-                    raise InputError(f"{path} is {_TOO_DEEP}")
-            yield depth, event, value
-            if event in ("end_map", "end_array"):
-                depth -= 1
-
-    with open_text(path) as text:
-        try:
-            yield with_depth(ijson.basic_parse(SimpleNamespace(read=read)))
-        except ijson.JSONError as error:
-            cause = " ".join(str(error).split()).removesuffix("(right here) ------^")
-            raise InputError(f"{path} is not valid JSON: {cause.strip()}") from error
+        cause = getattr(error, "msg", "too deep or long")
+        return JsonRecord(number, None, f"not valid JSON ({cause})", line)
+    if is_too_deep(value, line):
+        return JsonRecord(number, None, TOO_DEEP)
+    return JsonRecord(number, value, undecoded_problem(line))

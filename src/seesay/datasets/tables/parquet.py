@@ -11,7 +11,7 @@ _BATCH_BYTES = 8 << 20
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, form: str = "Parquet") -> Iterator[None]:
     """Damage shows when the file is opened or read, or only when a cell becomes Python's."""
     import pyarrow as pa
 
@@ -19,7 +19,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
         cause = " ".join(str(error).split())
-        raise InputError(f"{path} cannot be read as Parquet: {cause}") from error
+        raise InputError(f"{path} cannot be read as {form}: {cause}") from error
 
 
 @contextmanager

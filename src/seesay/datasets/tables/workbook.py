@@ -13,6 +13,8 @@ from seesay.errors import InputError
 
 MAX_UNPACKED_BYTES = 2 << 30
 _EXCEL_ROWS = 1 << 20
+# These come as rows are read, and are about saving, which is not done through openpyxl.
+warnings.filterwarnings("ignore", ".* extension is not supported", module="openpyxl")
 
 
 @contextmanager

@@ -1,5 +1,0 @@
-"""Moved to seesay.datasets.locating."""
-
-from seesay.datasets.locating import Locator
-
-__all__ = ["Locator"]
