@@ -96,7 +96,7 @@ class Geometry:
         self.detail = unit(self.coordinates * self.axes.whitening(DETAIL_WHITENING))
 
         smooth = unit(self.coordinates * self.axes.whitening(GRAPH_WHITENING))
-        walk = _random_walk(smooth)
+        self.walk = walk = _random_walk(smooth)
         for _ in range(3):
             smooth = unit(walk @ smooth)
         self.members = cut(ward_tree(smooth), min(GROUPS, max(2, len(rows) // 3)))

@@ -44,8 +44,10 @@ def _centred(coordinates: np.ndarray, scale: np.ndarray, mean: np.ndarray) -> np
 
 def learn_details(
     sides: list[AnchoredPool], group_plan: np.ndarray, agreement: np.ndarray, *, is_trial: bool
-) -> tuple[list[Detail], float]:
-    """Match the landmarks one by one. Returns each side's map, and its share of the similarity."""
+) -> tuple[list[Detail], float, np.ndarray]:
+    """Match the landmarks one by one. Returns the sides' maps, their share of the similarity,
+    and the matching.
+    """
     left, right = (side.groups(side.geometry.detail) for side in sides)
     moments = covariance(left, right, group_plan, 0)
     left, right = (side.items(side.geometry.detail) for side in sides)
@@ -53,7 +55,7 @@ def learn_details(
     blind, last = _TRIAL_ROUNDS if is_trial else (_BLIND_ROUNDS, _LAST_ROUNDS)
     plan, moments = anneal(left, right, moments, blind, bonus)
     share = _detail_share(left, right, moments - left.known.T @ plan[sides[0].known] @ right.points)
-    _, moments = anneal(left, right, moments + from_pairs, last, bonus)
+    plan, moments = anneal(left, right, moments + from_pairs, last, bonus)
 
     geometries = [side.geometry for side in sides]
     centrings = [
@@ -66,7 +68,8 @@ def learn_details(
         ]
         moments = _search_whole_pools(left, right, pools, moments) + from_pairs
     rotations = soft_rotation(moments, _LAST_SHRINKAGE)
-    return [Detail(*c, share**0.5 * r) for c, r in zip(centrings, rotations, strict=True)], share
+    details = [Detail(*c, share**0.5 * r) for c, r in zip(centrings, rotations, strict=True)]
+    return details, share, plan
 
 
 def _turn(moments: np.ndarray) -> np.ndarray:

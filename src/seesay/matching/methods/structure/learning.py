@@ -12,7 +12,7 @@ from seesay.matching.geometry import Axes, Geometry
 from seesay.matching.hubs import HubPenalty
 from seesay.matching.methods.structure.alignment import AnchoredPool, match_groups
 from seesay.matching.methods.structure.details import Detail, learn_details
-from seesay.matching.methods.structure.kinds import Kind, learn_kinds
+from seesay.matching.methods.structure.kinds import Kind, joint_layouts, learn_kinds
 from seesay.matching.numerics import by_blocks, unit
 from seesay.matching.sampling import landmarks
 from seesay.matching.space import Learner, Problem, Space
@@ -61,9 +61,11 @@ def _learn(problem: Problem, geometries: list[Geometry], used: np.ndarray) -> Sp
         )
         for geometry, rows in zip(geometries, problem.pairs[used].T, strict=True)
     ]
-    plan = match_groups(sides)
-    kinds, agreement = learn_kinds(sides, plan)
-    details, share = learn_details(sides, plan, agreement, is_trial=len(used) < len(problem.pairs))
+    group_plan = match_groups(sides)
+    layouts = joint_layouts(sides, group_plan)
+    agreement, is_trial = layouts[0] @ layouts[1].T, len(used) < len(problem.pairs)
+    details, share, plan = learn_details(sides, group_plan, agreement, is_trial=is_trial)
+    kinds = learn_kinds(geometries, layouts, plan, share)
     hubs = HubPenalty.both(
         details[0](geometries[0].coordinates), details[1](geometries[1].coordinates)
     )
