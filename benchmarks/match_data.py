@@ -1,16 +1,40 @@
 """What the matching benchmarks share: the data sets, and pools of different make-up."""
 
 import argparse
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from seesay.datasets.published.two_views import read_pascal, read_wikipedia
+from seesay.matching.steering import OFFERS
 from seesay.papers.ssm.protocol import Draw
 
 SETS = ("pascal", "mfeat", "wikipedia", "snareseq")
-POOLS = ("aligned", "disjoint", "lopsided", "smaller", "wrong pairs")
+POOLS = ("aligned", "half", "disjoint", "lopsided", "smaller", "wrong pairs")
+OFFICE_SENTENCES = [
+    f"The {subject} {state}."
+    for subject, state in product(
+        (
+            "tax return",
+            "grant report",
+            "travel claim",
+            "supplier's offer",
+            "rota",
+            "memo",
+            "survey",
+            "licence",
+        ),
+        (
+            "needs two signatures",
+            "is late again",
+            "goes out on Monday",
+            "was never filed",
+            "must be shorter",
+        ),
+    )
+]
 
 
 def parser(description):
@@ -34,8 +58,8 @@ def load(folder, name):
 
 
 def draw(views, classes, count, number, pools="aligned"):
-    """disjoint: only the known pairs have partners. lopsided: the right pool has 30% of the
-    classes. smaller: it has a quarter of the items. wrong pairs: one in ten is wrong.
+    """half: half the items have partners. disjoint: only the known pairs do. lopsided: the right
+    pool has 30% of the classes. smaller: it has a quarter of the items. wrong pairs: one in ten.
     """
     random = np.random.default_rng([0, count, number])
     if pools in ("aligned", "wrong pairs"):
@@ -48,6 +72,7 @@ def draw(views, classes, count, number, pools="aligned"):
     rows, kinds = random.permutation(len(classes)), random.permutation(np.unique(classes))
     half = (len(rows) - count) // 2
     chosen = {
+        "half": (rows[: 2 * len(rows) // 3], rows[len(rows) // 3 :]),
         "disjoint": (rows[: half + count], rows[half:]),
         "lopsided": (rows, rows[np.isin(classes[rows], kinds[: max(2, len(kinds) * 3 // 10)])]),
         "smaller": (rows, rows[: len(rows) // 4]),
@@ -55,12 +80,42 @@ def draw(views, classes, count, number, pools="aligned"):
     return Draw.of(views, classes, count, random, chosen[pools])
 
 
-def precision_by_confidence(confidence, right):
-    links = pd.DataFrame({"confidence": np.asarray(confidence), "right": np.asarray(right, float)})
-    bands = pd.cut(
-        links["confidence"], [0, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 1], include_lowest=True
-    )
-    summary = links.groupby(bands).agg(
-        links=("right", "size"), stated=("confidence", "mean"), right=("right", "mean")
-    )
-    return summary.round(3).to_string()
+def first_links(matcher, left_sources, right_sources):
+    """Each unpaired left item's first link, and how it agrees with the rows they came from."""
+    links = matcher.links(top=1).query("not known")
+    own, is_linked = left_sources[links["left"]], links["right"].notna()
+    chosen = right_sources[links["right"].fillna(0).to_numpy(int)]
+    facts = {"is_right": own == chosen, "has_partner": np.isin(own, right_sources)}
+    return links.assign(is_linked=is_linked, **facts)
+
+
+def confidence_table(links):
+    """A row for each case, which is the first level of the index."""
+
+    def summary(case):
+        linked, row = case[case["is_linked"]], {"items": len(case)}
+        for level in (0.25, 0.5, 0.9):
+            above = linked.loc[linked["confidence"] > level, "is_right"]
+            row |= {f"above {level}": len(above), f"right {level}": above.mean()}
+        for name, has_partner in (("none found", False), ("none wrongly", True)):
+            row[name] = 1 - case.loc[case["has_partner"] == has_partner, "is_linked"].mean()
+        return pd.Series(row)
+
+    return links.groupby(level=0, sort=False).apply(summary).round(3).to_string()
+
+
+def by_hand(fit, left, right, user, random, ranked_from, count=20):
+    """Whether the match is called reliable, after each pair. Row n's true partner is row n.
+
+    The user is "honest", or takes the "first" or a "random" one of the matcher's offers.
+    """
+    pairs, matcher = [], None if ranked_from else fit(left, right, [])
+    for row in random.permutation(len(left))[:count]:
+        offers = (
+            np.argsort(-matcher.similarity([row])[0]) if matcher else random.permutation(len(right))
+        )
+        picks = {"honest": row, "first": offers[0], "random": offers[random.integers(OFFERS)]}
+        pairs.append((row, picks[user]))
+        if len({partner for _, partner in pairs}) >= ranked_from:
+            matcher = fit(left, right, pairs)
+            yield matcher.quality_.reliable

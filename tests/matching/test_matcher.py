@@ -108,6 +108,7 @@ def test_any_small_input_gives_finite_links_or_a_refusal(left, right, method, on
         ({"pairs": None}, "too few known pairs: 0"),
         ({"prior": (np.ones((240, 3)), np.ones((240, 4)))}, "4 columns where 3"),
         ({"prior": (np.ones((240, 3)), np.ones((9, 3)))}, "9 rows, not 240"),
+        ({"prior": np.ones((2, 240, 3)), "prior_levels": (0.5, 0.1)}, "a lower and a higher"),
     ],
 )
 def test_bad_input_is_named(world, change, message):

@@ -44,3 +44,34 @@ def test_pairs_overrule_a_useless_prior(world):
 def test_one_item_a_side():
     links = Matcher().fit([[1.0, 0]], [[1.0, 1]], prior=([[1.0, 0]], [[1.0, 1]])).links()
     assert links["right"].tolist() == [0]
+
+
+@pytest.mark.parametrize("levels", [None, (0, 0.8)])
+def test_confidence_does_not_assume_that_everything_has_a_partner(world, levels):
+    left, right = noisy_prior(world, 0.5)
+    right = right[world.partners]
+
+    def first_links(start):
+        pools = left[:100], right[start : start + 100]
+        return Matcher().fit(*pools, prior=pools, prior_levels=levels).links(top=1)
+
+    assert first_links(0).dropna()["confidence"].mean() > 0.95
+    half = first_links(50)
+    assert half["right"][:50].isna().mean() >= (0.8 if levels else 0.5)
+    assert (half["right"][50:] == np.arange(50)).fillna(False).mean() >= 0.95
+    assert (first_links(100).dropna()["confidence"] > 0.5).sum() <= 2
+
+
+def test_items_share_a_partner_only_where_that_is_the_rule():
+    random = np.random.default_rng(0)
+    right = random.normal(size=(40, 32))
+
+    def confidences(rows):
+        pools = right[rows] + 0.5 * random.normal(size=(len(rows), 32)), right
+        matcher = Matcher().fit(*pools, prior=pools, prior_levels=(0, 0.9))
+        links = matcher.links(top=1, abstain=False)
+        assert links["right"].tolist() == rows.tolist()
+        return links["confidence"].to_numpy()
+
+    assert confidences(np.repeat(np.arange(40), 4)).min() > 0.9
+    assert confidences(np.r_[0, :40])[:2].min() < 0.6

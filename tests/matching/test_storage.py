@@ -10,7 +10,7 @@ from seesay import InputError, Matcher
 from seesay.matching import METHODS
 
 SAVED = Path(__file__).with_name("saved")
-NAMES = ["structure", "ssm", "sm", "prior"]
+NAMES = ["1-structure", "1-ssm", "1-sm", "1-prior", "2-structure", "2-prior"]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -24,12 +24,19 @@ def test_round_trip(method, world, tmp_path):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_version_1_still_opens_and_places_items_as_it_did(name):
+def test_every_version_still_opens_and_places_items_as_it_did(name):
     pools = np.load(SAVED / "pools.npz")
-    matcher = Matcher.load(SAVED / f"1-{name}.npz")
+    matcher = Matcher.load(SAVED / f"{name}.npz")
     left, right = matcher.transform(left=pools["left"]), matcher.transform(right=pools["right"])
     assert left @ right.T == pytest.approx(matcher.similarity(), abs=1e-4)
     assert len(matcher.links(top=1)) == len(left)
+
+
+def test_a_prior_keeps_its_levels(world, tmp_path):
+    pools = world.left[:30], world.left[15:45]
+    matcher = Matcher().fit(*pools, prior=pools, prior_levels=(0.3, 1))
+    matcher.save(tmp_path / "matcher")
+    assert Matcher.load(tmp_path / "matcher").links().equals(matcher.links())
 
 
 def test_other_files_are_refused(tmp_path):
@@ -74,7 +81,7 @@ def works_or_is_refused(path):
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(name=st.sampled_from(NAMES), patch=st.binary(max_size=4), data=st.data())
 def test_changed_bytes_give_a_matcher_or_a_clear_error(damaged, name, patch, data):
-    whole = (SAVED / f"1-{name}.npz").read_bytes()
+    whole = (SAVED / f"{name}.npz").read_bytes()
     # The archive's index, at its end, is the part that no checksum covers.
     at = data.draw(st.integers(0, len(whole)) | st.integers(len(whole) - 400, len(whole)))
     damaged.write_bytes(whole[:at] + patch + whole[at + max(len(patch), 1) :])
@@ -92,7 +99,7 @@ def slots(node):
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(name=st.sampled_from(NAMES), random=st.randoms(use_true_random=True))
 def test_a_changed_outline_gives_a_matcher_or_a_clear_error(damaged, name, random):
-    with np.load(SAVED / f"1-{name}.npz") as archive:
+    with np.load(SAVED / f"{name}.npz") as archive:
         arrays = dict(archive)
     header = json.loads(arrays.pop("header").item())
     node, key = random.choice(list(slots(header)))

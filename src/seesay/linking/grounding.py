@@ -1,4 +1,8 @@
-"""SigLIP2 vectors with word evidence added, which tells near-alike photos apart more often."""
+"""SigLIP2 vectors with word evidence added: whether each word of a text is found in the photo.
+
+A photo and a text score their cosine, plus the mean over the text's words of how well the photo's
+best patches fit the word. That score means the same in every collection.
+"""
 
 import re
 from collections import Counter
@@ -13,9 +17,14 @@ from seesay.backbones.tokens import normalise
 
 MOST_WORDS = 1_500
 _BEST_PATCHES = 4
-# Their product weighs the evidence against the plain cosine. The photo's factor is the small one
-# so that its vector's length, like the text's, hardly varies.
-_PHOTO_FACTOR, _TEXT_FACTOR = 0.1, 2.5
+# Most of a word's vector is what all words share, for which these stand in.
+_NEUTRAL_WORDS = ("something", "thing", "it", "this", "that", "some", "one", "other")
+_USUAL_FIT = 0.024  # of a word that is not in the photo; a text with no listed word gets this
+# The evidence is shrunk on the photo's side, where it has many coordinates, and grown on the
+# text's. A last coordinate brings each vector to its side's length, so cosines keep the score.
+_SHRINK, _PHOTO_LENGTH, _TEXT_LENGTH = 0.25, 1.5, 4.2
+# The usual cosines of a photo with an unrelated text, and with its own.
+LEVELS = (0.0, 0.2 / (_PHOTO_LENGTH * _TEXT_LENGTH))
 
 
 class Grounding:
@@ -30,23 +39,28 @@ class Grounding:
         known = {word: vector for word in ranked if (vector := lexicon.get(word)) is not None}
         self._columns = {word: n for n, word in enumerate(list(known)[:MOST_WORDS])}
         vectors = np.array([known[word] for word in self._columns], np.float32).reshape(-1, WIDTH)
-        self._vectors = vectors - vectors.sum(axis=0) / max(len(vectors), 1)
+        self._vectors = vectors - np.array(list(map(lexicon.get, _NEUTRAL_WORDS))).mean(axis=0)
 
     def photos(self, photos: Iterable[EncodedPhoto]) -> np.ndarray:
         rows = []
         for photo in photos:
             fits = np.sort(self._vectors @ photo.patches.astype(np.float32).T, axis=1)
-            evidence = _PHOTO_FACTOR * fits[:, -_BEST_PATCHES:].mean(axis=1)
-            rows.append(np.concatenate([photo.vector, evidence, [0]], dtype=np.float32))
-        return np.stack(rows)
+            evidence = np.append(fits[:, -_BEST_PATCHES:].mean(axis=1), _USUAL_FIT)
+            rows.append(np.concatenate([photo.vector, _SHRINK * evidence]))
+        return _padded(np.stack(rows), _PHOTO_LENGTH, 0)
 
     def texts(self, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
         bags = np.zeros((len(texts), len(self._columns) + 1), np.float32)
         for bag, text in zip(bags, texts, strict=True):
-            # The last column stands in when a text has none of the words, to keep its length.
             columns = [self._columns[w] for w in _words(text) if w in self._columns] or [-1]
-            bag[columns] = _TEXT_FACTOR / len(columns) ** 0.5
-        return np.hstack([vectors, bags])
+            bag[columns] = 1 / (_SHRINK * len(columns))
+        return _padded(np.hstack([vectors, bags]), _TEXT_LENGTH, 1)
+
+
+def _padded(rows: np.ndarray, length: float, side: int) -> np.ndarray:
+    padding = np.zeros((len(rows), 2))
+    padding[:, side] = np.sqrt(np.maximum(length**2 - (rows**2).sum(axis=1), 0))
+    return np.hstack([rows, padding], dtype=np.float32)
 
 
 def _words(text: str) -> set[str]:

@@ -13,8 +13,8 @@ from seesay.errors import InputError
 from seesay.linking.encoders import SIGLIP, Encoders
 from seesay.linking.verification import check_verifiable, verdicts
 from seesay.matching import Matcher, suggest
-from seesay.matching.fitting import FEWEST_PAIRS
 from seesay.matching.methods import DEFAULT
+from seesay.matching.space import FEWEST_PAIRS
 
 if TYPE_CHECKING:
     from seesay.checking import Checker
@@ -82,7 +82,15 @@ class Linker:
         pairs = np.column_stack([side.places(pairs[usable, n]) for n, side in enumerate(sides)])
         shared = (sides[0].shared, sides[1].shared) if prior else None
         classes = None if classes is None else np.asarray(classes)[usable]
-        matcher.fit(sides[0].vectors, sides[1].vectors, pairs, prior=shared, classes=classes)
+        ours, theirs = sides
+        matcher.fit(
+            ours.vectors,
+            theirs.vectors,
+            pairs,
+            prior=shared,
+            prior_levels=ours.levels,
+            classes=classes,
+        )
         return Linked(sides[0].collection, sides[1].collection, matcher)
 
     def suggest(self, left: Collection, count: int, done: np.ndarray) -> pd.DataFrame:
@@ -118,7 +126,7 @@ class Linker:
     def _photos_and_texts(self, left: Collection, right: Collection) -> list["EncodedCollection"]:
         """SigLIP2 gives the shared space, whatever encoders the pairs then learn from."""
         from seesay.backbones.siglip import WIDTH
-        from seesay.linking.grounding import Grounding
+        from seesay.linking.grounding import LEVELS, Grounding
 
         grounding = Grounding(map(str, (left if left.kind == "texts" else right).items))
         sides = []
@@ -130,7 +138,7 @@ class Linker:
                 if encoder == SIGLIP
                 else self._encode(side.collection).vectors
             )
-            sides.append(replace(side, vectors=own))
+            sides.append(replace(side, vectors=own, levels=LEVELS))
         return sides
 
     @cached_property
@@ -144,6 +152,7 @@ class EncodedCollection:
     readable: np.ndarray  # for each item of the original collection
     vectors: np.ndarray
     shared: np.ndarray  # in the space that it has in common with the other side, if any
+    levels: tuple[float, float] | None = None  # of cosines there, as `Matcher.fit` takes them
 
     def places(self, rows: np.ndarray) -> np.ndarray:
         """Where those of the original `rows` that could be read stand among the vectors."""

@@ -1,150 +1,106 @@
-"""From similarities to links, a block of rows at a time."""
+"""From the candidates' chances to a table of links, with or without a one-to-one assignment."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import expit
 
-from seesay.matching.numerics import blocks, top
-from seesay.matching.quality import Calibration
+from seesay.matching.calibration import Calibration, PriorCalibration
+from seesay.matching.shortlist import Shortlist
 from seesay.matching.space import Space
 
 if TYPE_CHECKING:
     import pandas as pd
 
 NO_PARTNER = -1
-EXACT_CELLS = 10_000_000
-_SHORTLIST = 16
-_GREEDY_ROUNDS = 8
+_LEFTOVER_ROUNDS, _LEFTOVER_CELLS = 8, 250_000
 
 
-@dataclass(frozen=True)
-class Shortlist:
-    """Each left item's best right items, with their similarities and their softmax shares."""
+def best_assignment(columns: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """For each row one of its `columns`, or NO_PARTNER: the most gain in all, and no column twice.
 
-    columns: np.ndarray
-    scores: np.ndarray
-    shares: np.ndarray
+    Both arrays are rows x candidates. A candidate with no gain above zero is never chosen.
+    """
+    from scipy.sparse import csr_array, eye_array, hstack
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    @classmethod
-    def of(cls, left: np.ndarray, right: np.ndarray, count: int, sharpness: float) -> "Shortlist":
-        parts = []
-        for block in blocks(len(left), min(len(right), 40_000)):
-            scores = left[block] @ right.T
-            columns = top(scores, count)
-            best = np.take_along_axis(scores, columns, axis=1)
-            scores -= best[:, :1]
-            scores *= sharpness
-            odds = np.exp(np.maximum(scores, -40, out=scores), out=scores)
-            shares = np.take_along_axis(odds, columns, axis=1) / odds.sum(axis=1, keepdims=True)
-            parts.append((columns, best, shares))
-        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-
-    def contested(self) -> np.ndarray:
-        """The shares once no right item is claimed more than once in all."""
-        shares = self.shares.astype(np.float64)
-        unlisted = np.maximum(1 - shares.sum(axis=1, keepdims=True), 1e-9)
-        prices = np.ones(self.columns.max() + 1)
-        for _ in range(30):
-            bids = shares * prices[self.columns]
-            bids /= bids.sum(axis=1, keepdims=True) + unlisted
-            claimed = np.bincount(self.columns.ravel(), bids.ravel())
-            prices = np.minimum(prices / np.maximum(claimed, 1e-12), 1)
-        return bids
+    count, width = len(columns), int(columns.max(initial=0)) + 1
+    rows, ranks = np.nonzero(gains > 0)
+    # Whole numbers, since the solver can loop for a long time over differences in rounding.
+    weights = 1 + np.ceil(1e4 * (gains[rows, ranks] / gains.max(initial=1e-30)).astype(float))
+    edges = csr_array((weights, (rows, columns[rows, ranks])), (count, width))
+    # The solver must place every row, so each has a private column that means "nowhere".
+    graph = hstack([edges, eye_array(count)], "csr")
+    _, chosen = min_weight_full_bipartite_matching(graph, maximize=True)
+    return np.where(chosen < width, chosen, NO_PARTNER)
 
 
 @dataclass(frozen=True)
 class Choices:
-    """Unranked links: the rows, and how likely each is if its left item has a partner."""
+    """Links with their confidences, each left item's likeliest first."""
 
     left: np.ndarray
     right: np.ndarray
-    shares: np.ndarray
-    best: np.ndarray  # for every left item, its highest similarity
-    surplus: float = 0.0  # the share of left items for which no right item can remain
+    confidence: np.ndarray
+    unmatched: np.ndarray  # for every left item, the chance that it has no partner
 
 
-def closest(space: Space, calibration: Calibration, count: int) -> Choices:
-    found = Shortlist.of(*space.factors, count, calibration.sharpness)
-    left = np.repeat(np.arange(len(found.columns)), found.columns.shape[1])
-    return Choices(left, found.columns.ravel(), found.shares.ravel(), found.scores[:, 0])
+def likeliest(
+    space: Space, calibration: Calibration | PriorCalibration, count: int, abstain: bool
+) -> Choices:
+    everyone = np.arange(len(space.left))
+    found = calibration.chances(space, everyone, np.arange(len(space.right)), count)
+    rows = everyone[~(found.abstains & abstain)]
+    order = np.argsort(-found.links[rows], axis=1, kind="stable")[:, :count]
+    right, confidence = (x[rows[:, None], order].ravel() for x in (found.columns, found.links))
+    return Choices(np.repeat(rows, order.shape[1]), right, confidence, found.unmatched)
 
 
-def assigned(space: Space, calibration: Calibration, known: np.ndarray, abstain: bool) -> Choices:
+def assigned(
+    space: Space, calibration: Calibration | PriorCalibration, known: np.ndarray, abstain: bool
+) -> Choices:
     """One right item for each left item, and none twice, among the items not in `known`."""
-    left, right = space.factors
-    rows = np.setdiff1d(np.arange(len(left)), known[:, 0])
-    columns = np.setdiff1d(np.arange(len(right)), known[:, 1])
-    best, partners = np.full(len(left), -np.inf), np.full(len(left), NO_PARTNER)
-    shares = np.zeros(len(left))
-    if len(rows) and len(columns):
-        found = Shortlist.of(left[rows], right[columns], _SHORTLIST, calibration.sharpness)
-        best[rows] = found.scores[:, 0]
-        matchable = best[rows] >= calibration.floor if abstain else np.ones(len(rows), bool)
-        if matchable.any():
-            found = Shortlist(
-                found.columns[matchable], found.scores[matchable], found.shares[matchable]
-            )
-            rows, bids = rows[matchable], found.contested()
-            chosen = _assign(left[rows], right[columns], found, bids, calibration.sharpness)
-            partners[rows] = np.where(chosen == NO_PARTNER, NO_PARTNER, columns[chosen])
-            shares[rows] = (bids * (found.columns == chosen[:, None])).sum(axis=1)
-    linked = np.flatnonzero(partners != NO_PARTNER)
-    surplus = max(1 - len(columns) / max(len(left) - len(known), 1), 0)
-    return Choices(linked, partners[linked], shares[linked], best, surplus)
+    rows = np.setdiff1d(np.arange(len(space.left)), known[:, 0])
+    columns = np.setdiff1d(np.arange(len(space.right)), known[:, 1])
+    unmatched = np.full(len(space.left), max(1 - len(columns) / max(len(rows), 1), 0))
+    if not (len(rows) and len(columns)):
+        return Choices(rows[:0], rows[:0], np.empty(0), unmatched)
+    found = calibration.chances(space, rows, columns, 1)
+    unmatched[rows] = np.maximum(unmatched[rows], found.unmatched)
+    is_open = ~(found.abstains & abstain)
+    chosen = best_assignment(found.columns, found.links * is_open[:, None])
+    _assign_leftovers(space.factors[0][rows], space.factors[1][columns], chosen, is_open)
+    confidence = (found.links * (found.columns == chosen[:, None])).sum(axis=1)
+    linked = chosen != NO_PARTNER
+    return Choices(rows[linked], columns[chosen[linked]], confidence[linked], unmatched)
 
 
-def _assign(
-    left: np.ndarray, right: np.ndarray, found: Shortlist, bids: np.ndarray, sharpness: float
-) -> np.ndarray:
-    """The best total similarity where that can be found exactly; until then, surest links first."""
-    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
-
-    partners = np.full(len(left), NO_PARTNER)
-    rows, columns = np.arange(len(left)), np.arange(len(right))
-    for done in range(_GREEDY_ROUNDS):
-        if len(rows) * len(columns) <= EXACT_CELLS:
-            ours, theirs = linear_sum_assignment(left[rows] @ right[columns].T, maximize=True)
-            partners[rows[ours]] = columns[theirs]
-            break
-        if done:
-            found = Shortlist.of(left[rows], right[columns], _SHORTLIST, sharpness)
-            bids = found.contested()
-        order = np.argsort(-bids, axis=None, kind="stable")
-        wishes = rows[order // bids.shape[1]], columns[found.columns.ravel()[order]]
-        owners: dict[int, int] = {}
-        served = set()
-        for row, column in zip(wishes[0].tolist(), wishes[1].tolist(), strict=True):
-            if row not in served and column not in owners:
-                owners[column] = row
-                served.add(row)
-        partners[list(owners.values())] = list(owners)
-        rows, columns = np.flatnonzero(partners == NO_PARTNER), np.setdiff1d(columns, partners)
-    return partners
+def _assign_leftovers(
+    left: np.ndarray, right: np.ndarray, chosen: np.ndarray, is_open: np.ndarray
+) -> None:
+    """Items whose candidates all went to others get the closest of the right items that remain."""
+    for _ in range(_LEFTOVER_ROUNDS):
+        rows = np.flatnonzero(is_open & (chosen == NO_PARTNER))
+        free = np.setdiff1d(np.arange(len(right)), chosen)
+        if not (len(rows) and len(free)):
+            return
+        found = Shortlist.of(left[rows], right[free], max(16, _LEFTOVER_CELLS // len(rows)))
+        gains = found.scores - found.scores.min() + (np.ptp(found.scores) or 1)
+        picks = best_assignment(found.columns, gains)
+        chosen[rows] = np.where(picks == NO_PARTNER, NO_PARTNER, free[picks])
 
 
-def table(
-    choices: Choices,
-    calibration: Calibration,
-    known: np.ndarray,
-    *,
-    count: int,
-    abstain: bool,
-    min_confidence: float,
-) -> "pd.DataFrame":
+def table(choices: Choices, known: np.ndarray, count: int, min_confidence: float) -> "pd.DataFrame":
     """Known pairs first, then the choices; a left item with neither gets a row with no right."""
     import pandas as pd
 
-    everyone = np.arange(len(choices.best))
-    unmatched = expit((calibration.floor - choices.best.astype(np.float64)) / calibration.blur)
-    confidence = calibration.share * choices.shares * (1 - unmatched[choices.left])
-    kept = (confidence >= min_confidence) & ~(abstain & (unmatched[choices.left] > 0.5))
+    kept = choices.confidence >= min_confidence
+    everyone = np.arange(len(choices.unmatched))
     unlinked = np.setdiff1d(everyone, np.concatenate([known[:, 0], choices.left[kept]]))
     parts = [
         (known[:, 0], known[:, 1], np.ones(len(known))),
-        (choices.left[kept], choices.right[kept], confidence[kept]),
-        (unlinked, np.full(len(unlinked), NO_PARTNER), unmatched[unlinked].clip(choices.surplus)),
+        (choices.left[kept], choices.right[kept], choices.confidence[kept]),
+        (unlinked, np.full(len(unlinked), NO_PARTNER), choices.unmatched[unlinked]),
     ]
     left, right, confidence = (np.concatenate(column) for column in zip(*parts, strict=True))
     links = pd.DataFrame(

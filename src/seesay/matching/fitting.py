@@ -8,27 +8,20 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from seesay.errors import InputError
+from seesay.matching.calibration import Calibration, PriorCalibration, calibrate
 from seesay.matching.methods.prior import (
     Prior,
     blend,
     blend_weights,
-    self_calibration,
     shared_space,
 )
 from seesay.matching.numerics import evenly
-from seesay.matching.quality import (
-    Calibration,
-    Quality,
-    calibrate,
-    folds,
-    held_out_trials,
-    joined,
-    judge,
-)
+from seesay.matching.quality import Quality, judge
 from seesay.matching.sampling import canonical_order
-from seesay.matching.space import Learner, Problem, Space
+from seesay.matching.space import FEWEST_PAIRS, Learner, Problem, Space
+from seesay.matching.steering import steered_by_fits, steered_by_prior
+from seesay.matching.trials import Trials, cross_validate, folds, held_out_trials, joined
 
-FEWEST_PAIRS = 3
 MOST_PAIRS_FITTED = 2_000
 _FEWEST_TO_OVERRULE_PRIOR = 6
 _LEARNED_SHARES = (0.5, 0.9)
@@ -43,7 +36,7 @@ class Fit:
     pairs: np.ndarray
     widths: np.ndarray  # of the left and right vectors, and of the prior's
     quality: Quality
-    calibration: Calibration
+    calibration: Calibration | PriorCalibration
     prior: Prior | None = None
 
     def place(self, side: int, vectors: np.ndarray, shared: np.ndarray) -> np.ndarray:
@@ -65,7 +58,8 @@ def build_problem(
     _, kept = np.unique(places, axis=0, return_index=True)
     kept = kept[evenly(len(kept), MOST_PAIRS_FITTED)]
     families = _families(pools, pairs[kept])
-    return Problem(pools, orders, pairs[kept], families, None if classes is None else classes[kept])
+    labels = None if classes is None else classes[kept]
+    return Problem(pools, orders, pairs[kept], families, np.argsort(kept), labels)
 
 
 def _families(pools: tuple[np.ndarray, np.ndarray], pairs: np.ndarray) -> np.ndarray:
@@ -92,42 +86,53 @@ def from_pairs(
             f"{FEWEST_PAIRS} are needed and 20 are advised"
         )
     learn = learner(problem)
-    trials = joined(
-        [held_out_trials(problem, learn(used), used, rest) for used, rest in folds(problem)]
-    )
-    space = learn(np.arange(len(problem.pairs)))
-    return space, judge(trials), calibrate(trials, space)
+    trials = cross_validate(problem, learn)
+    quality = judge(trials)
+    quality = quality.unless_steered(quality.reliable and steered_by_fits(problem, learn, trials))
+    space = learn(np.arange(len(problem.pairs)), False)
+    return space, quality, calibrate(trials, space, reliable=quality.reliable)
 
 
 def from_prior(
-    problem: Problem, learner: Callable[[Problem], Learner], prior: tuple[np.ndarray, np.ndarray]
-) -> tuple[Space, Quality, Calibration, Prior]:
+    problem: Problem,
+    learner: Callable[[Problem], Learner],
+    prior: tuple[np.ndarray, np.ndarray],
+    own: PriorCalibration,
+) -> tuple[Space, Quality, Calibration | PriorCalibration, Prior]:
     """The prior stands alone unless held-out pairs show clearly that learning improves on it."""
     shared = shared_space(*prior)
     is_own = all(map(np.array_equal, prior, problem.pools))
     alone = Prior(shared.placements, np.array([1, 0], np.float32), is_own)
-    own = self_calibration(shared)
     if not len(problem.pairs):
         return shared, Quality(False, 0), own, alone
-    splits = folds(problem)
-    trials = joined([held_out_trials(problem, shared, used, rest) for used, rest in splits])
-    quality = judge(trials)
-    if _count(problem) < _FEWEST_TO_OVERRULE_PRIOR:
-        return shared, quality, own, alone
 
-    learn = learner(problem)
-    attempts: dict[float, list] = {share: [] for share in _LEARNED_SHARES}
-    for used, rest in splits:
-        learned = learn(used)
-        for share, parts in attempts.items():
+    def judged(trials: Trials) -> Quality:
+        if not (quality := judge(trials)).reliable:
+            return quality
+        chances = own.chances(shared, np.arange(len(prior[0])), np.arange(len(prior[1])), 1)
+        return quality.unless_steered(steered_by_prior(problem, trials, chances))
+
+    trials = cross_validate(problem, lambda _used, _is_trial: shared)
+    if _count(problem) >= _FEWEST_TO_OVERRULE_PRIOR:
+        learn = learner(problem)
+        share, better = _best_blend(problem, shared, learn)
+        gain = better.evidence().max() - trials.evidence().max()
+        if gain > _OVERRULING_EVIDENCE and (quality := judged(better)).reliable:
+            learned = learn(np.arange(len(problem.pairs)), False)
+            weights = blend_weights(shared, learned, share)
+            space = blend(shared, learned, weights)
+            calibration = calibrate(better, space, reliable=True)
+            return space, quality, calibration, replace(alone, weights=weights)
+    return shared, judged(trials), own, alone
+
+
+def _best_blend(problem: Problem, shared: Space, learn: Learner) -> tuple[float, Trials]:
+    """The learned space's share of the say that best finds the held-out pairs, and its trials."""
+    parts: dict[float, list[Trials]] = {share: [] for share in _LEARNED_SHARES}
+    for used, rest in folds(problem):
+        learned = learn(used, True)
+        for share, found in parts.items():
             blended = blend(shared, learned, blend_weights(shared, learned, share))
-            parts.append(held_out_trials(problem, blended, used, rest))
-    share = max(attempts, key=lambda share: joined(attempts[share]).evidence().max())
-    better = joined(attempts[share])
-    if better.evidence().max() > trials.evidence().max() + _OVERRULING_EVIDENCE:
-        learned = learn(np.arange(len(problem.pairs)))
-        weights = blend_weights(shared, learned, share)
-        space = blend(shared, learned, weights)
-        return space, judge(better), calibrate(better, space), replace(alone, weights=weights)
-    calibration = replace(calibrate(trials, shared), floor=own.floor, blur=own.blur)
-    return shared, quality, calibration, alone
+            found.append(held_out_trials(problem, blended, used, rest))
+    attempts = ((share, joined(found)) for share, found in parts.items())
+    return max(attempts, key=lambda attempt: attempt[1].evidence().max())

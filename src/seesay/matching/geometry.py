@@ -14,6 +14,7 @@ AXES = 112
 FEW_DIMENSIONS = 8
 NEIGHBOURS = 19  # in a pool of 1,000; it goes with the square root of the size
 GROUPS = 90
+STAND_INS = 5
 WALK_STEPS = 8
 LAYOUT_AXES = 30
 DETAIL_WHITENING = 0.03
@@ -93,7 +94,7 @@ class Geometry:
         self.axes = Axes.of(vectors[rows])
         self.pool_coordinates = self.axes(vectors)
         self.coordinates = self.pool_coordinates[rows]
-        self.detail = unit(self.coordinates * self.axes.whitening(DETAIL_WHITENING))
+        self.detail = self.detail_of(rows)
 
         smooth = unit(self.coordinates * self.axes.whitening(GRAPH_WHITENING))
         self.walk = walk = _random_walk(smooth)
@@ -112,10 +113,14 @@ class Geometry:
     def group_means(self, values: np.ndarray) -> np.ndarray:
         return (self.members.T @ values) / self.sizes[:, None]
 
-    def positions(self, rows: np.ndarray) -> np.ndarray:
-        """Where the pool's `rows` stand among the landmarks."""
-        order = np.argsort(self.rows)
-        return order[np.searchsorted(self.rows, rows, sorter=order)]
+    def stand_ins(self, rows: np.ndarray) -> np.ndarray:
+        """For each of the pool's `rows`, its nearest landmarks; a landmark stands for itself."""
+        nearest = top(self.pool_coordinates[rows] @ self.coordinates.T, STAND_INS)
+        is_own = self.rows == rows[:, None]
+        return np.where(is_own.any(axis=1)[:, None], is_own.argmax(axis=1)[:, None], nearest)
+
+    def detail_of(self, rows: np.ndarray) -> np.ndarray:
+        return unit(self.pool_coordinates[rows] * self.axes.whitening(DETAIL_WHITENING))
 
     @cached_property
     def basis(self) -> Basis:

@@ -1,6 +1,7 @@
 """Checking what the user passes. Nothing here changes or copies a valid array."""
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,6 +82,15 @@ def _as_array(values: ArrayLike | None, if_uneven: str) -> np.ndarray:
         return np.asarray([] if values is None else values)
     except ValueError as error:
         raise InputError(if_uneven) from error
+
+
+def as_levels(levels: Any) -> tuple[float, float] | None:
+    if levels is None:
+        return None
+    array = _as_array(levels, "prior_levels must be two numbers")
+    if array.shape != (2,) or array.dtype.kind not in "iuf" or not -1 <= array[0] < array[1] <= 1:
+        raise InputError(f"prior_levels must be a lower and a higher cosine, not {levels!r}")
+    return float(array[0]), float(array[1])
 
 
 def as_probability(value: object, name: str) -> float:

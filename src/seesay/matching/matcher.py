@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 from seesay.errors import InputError, SeesayError
 from seesay.files import StrPath
 from seesay.matching import assignment, fitting, storage
+from seesay.matching.calibration import PriorCalibration
 from seesay.matching.inputs import (
     MAX_CELLS,
     as_count,
+    as_levels,
     as_pairs,
     as_probability,
     as_rows,
@@ -45,12 +47,14 @@ class Matcher:
         *,
         classes: ArrayLike | None = None,
         prior: tuple[ArrayLike, ArrayLike] | None = None,
+        prior_levels: tuple[float, float] | None = None,
     ) -> "Matcher":
         """Learn a common space for two arrays with a row for each item.
 
-        pairs: k x 2 row numbers of items known to go together.
+        pairs: k x 2 row numbers of items known to go together, in the order they were made.
         classes: for method "sm", a class for each pair, or for each row of `left`.
         prior: the same items in a space that they already share. Then no pairs are needed.
+        prior_levels: the usual cosines there of unrelated items and of partners, if known.
         """
         learner = learner_for(self.method, self.options)
         pools = as_vectors(left, "left"), as_vectors(right, "right")
@@ -62,10 +66,12 @@ class Matcher:
         known = known[np.sort(firsts)]
         widths = np.array([pool.shape[1] for pool in (*pools, *(shared or ()))])
         if shared is None:
-            space, quality, calibration, used = *fitting.from_pairs(problem, learner), None
+            space, quality, pair_calibration = fitting.from_pairs(problem, learner)
+            self._fit = fitting.Fit(space, known, widths, quality, pair_calibration)
         else:
-            space, quality, calibration, used = fitting.from_prior(problem, learner, shared)
-        self._fit = fitting.Fit(space, known, widths, quality, calibration, used)
+            own = PriorCalibration(as_levels(prior_levels))
+            space, quality, calibration, used = fitting.from_prior(problem, learner, shared, own)
+            self._fit = fitting.Fit(space, known, widths, quality, calibration, used)
         return self
 
     def check(self) -> None:
@@ -99,7 +105,7 @@ class Matcher:
         abstain: bool = True,
         min_confidence: float = 0.0,
     ) -> "pd.DataFrame":
-        """The `top` right items for each left item: columns left, right, rank, confidence, known.
+        """Each left item's `top` likeliest partners: columns left, right, rank, confidence, known.
 
         `confidence` is the estimated chance that the link is right; known pairs have 1. A left
         item with no partner has one row, whose `right` is missing.
@@ -116,15 +122,9 @@ class Matcher:
         elif len(fit.space.left) * min(count, len(fit.space.right)) > MAX_LINKS:
             raise InputError(f"top={count} would make more than {MAX_LINKS:,} links: lower it")
         else:
-            choices, known = assignment.closest(fit.space, fit.calibration, count), fit.pairs
-        return assignment.table(
-            choices,
-            fit.calibration,
-            known,
-            count=count,
-            abstain=abstain,
-            min_confidence=min_confidence,
-        )
+            choices = assignment.likeliest(fit.space, fit.calibration, count, abstain)
+            known = fit.pairs
+        return assignment.table(choices, known, count, min_confidence)
 
     def transform(
         self,

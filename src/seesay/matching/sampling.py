@@ -18,9 +18,10 @@ def canonical_order(vectors: np.ndarray) -> np.ndarray:
     return np.lexsort(by_blocks(keys, vectors, vectors.shape[1]).T)
 
 
-def landmarks(order: np.ndarray, needed: np.ndarray) -> np.ndarray:
+def landmarks(order: np.ndarray, needed: np.ndarray | None = None) -> np.ndarray:
     """An even sample of a large pool, or all of a small one, with the `needed` rows in it."""
     chosen = np.zeros(len(order), bool)
     chosen[order[evenly(len(order), LANDMARKS)]] = True
-    chosen[needed] = True
+    if needed is not None:
+        chosen[needed] = True
     return order[chosen[order]]

@@ -7,6 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
+FEWEST_PAIRS = 3
+
 
 class Placement(Protocol):
     """A frozen dataclass of arrays, so that it can be saved, that maps one side's vectors."""
@@ -45,6 +47,7 @@ class Problem:
     orders: tuple[np.ndarray, np.ndarray]
     pairs: np.ndarray
     families: np.ndarray  # pairs that share an item, or a copy of one, have the same number
+    given_order: np.ndarray  # indexes of the pairs, in the order in which the user gave them
     classes: np.ndarray | None = None
 
     def known(self, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -56,5 +59,6 @@ class Problem:
         return Space((left, right), left(self.pools[0]), right(self.pools[1]), euclidean)
 
 
-# Given the indexes of the pairs that it may use, so that the rest can test it.
-Learner = Callable[[np.ndarray], Space]
+# Given the indexes of the pairs that it may use, so that the rest can test it; and whether the
+# fit is only such a trial, which may be rougher.
+Learner = Callable[[np.ndarray, bool], Space]

@@ -1,12 +1,12 @@
 """A saved matcher: an .npz file of plain arrays, one of which is a JSON outline of the rest.
 
 The names in `_PARTS` and their fields are the file format. tests/matching/saved holds files
-of each version.
+of each version. Version 2 added `PriorCalibration`, `Calibration.discount` and `Quality.steered`.
 """
 
 import json
 import math
-from dataclasses import astuple, fields, is_dataclass
+from dataclasses import astuple, fields, is_dataclass, replace
 from typing import Any
 from zipfile import ZIP_STORED
 
@@ -14,12 +14,12 @@ import numpy as np
 
 from seesay.errors import InputError
 from seesay.files import StrPath, replacing
-from seesay.matching import fitting, geometry, hubs, quality, space
-from seesay.matching.inputs import MAX_WIDTH, as_pairs
+from seesay.matching import calibration, fitting, geometry, hubs, quality, space
+from seesay.matching.inputs import MAX_WIDTH, as_levels, as_pairs
 from seesay.matching.methods import baselines, prior, ssm
 from seesay.matching.methods.structure import details, kinds, learning
 
-FORMAT, VERSION = "seesay matcher", 1
+FORMAT, VERSION = "seesay matcher", 2
 _PARTS = {
     part.__name__: part
     for part in (
@@ -27,7 +27,8 @@ _PARTS = {
         fitting.Fit,
         prior.Prior,
         prior.PriorPlacement,
-        quality.Calibration,
+        calibration.Calibration,
+        calibration.PriorCalibration,
         quality.Quality,
         geometry.Axes,
         geometry.Basis,
@@ -68,6 +69,9 @@ def read(path: StrPath) -> tuple[dict[str, Any], fitting.Fit]:
                 _require(header["format"] == FORMAT)
                 if (version := int(header["version"])) <= VERSION:
                     fit = _rebuild(header["fit"], dict(archive))
+                    if version == 1 and fit.prior and not fit.prior.weights[1]:
+                        # Its own calibration assumed that every item has a partner.
+                        fit = replace(fit, calibration=calibration.PriorCalibration())
                     _validate(fit)
                     settings = dict(header["settings"])
                     settings.pop("seed", None)  # Version 1 has it, but it never had an effect.
@@ -100,8 +104,12 @@ def _validate(fit: fitting.Fit) -> None:
         _require(
             placed.shape[1:] == left.shape[1:] == right.shape[1:] and np.isfinite(placed).all()
         )
-    _require(all(map(math.isfinite, astuple(fit.calibration))) and fit.calibration.blur > 0)
-    _require(fit.calibration.sharpness >= 0 and 0 <= fit.calibration.share <= 1)
+    if isinstance(fit.calibration, calibration.PriorCalibration):
+        as_levels(fit.calibration.levels)
+        _require(fit.prior and not fit.prior.weights[1])
+    else:
+        _require(all(map(math.isfinite, astuple(fit.calibration))) and fit.calibration.blur > 0)
+        _require(fit.calibration.sharpness >= 0 and 0 <= fit.calibration.share <= 1)
     flags = fit.quality.reliable, fit.space.euclidean, fit.prior is None or fit.prior.is_own
     _require(all(isinstance(flag, bool) for flag in flags) and str(fit.quality))
 

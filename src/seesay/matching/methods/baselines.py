@@ -50,7 +50,7 @@ def _centres(problem: Problem) -> list[np.ndarray]:
 def _learner(problem: Problem, solve: Solver, *, classify: bool = False) -> Learner:
     centres = _centres(problem)
 
-    def learn(used: np.ndarray) -> Space:
+    def learn(used: np.ndarray, _is_trial: bool) -> Space:
         ours, theirs = (unit(x - c) for x, c in zip(problem.known(used), centres, strict=True))
         left, right = (
             LinearPlacement(centre, matrix, np.asarray(bias), classify)

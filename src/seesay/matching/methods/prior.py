@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from seesay.matching.hubs import HubPenalty
-from seesay.matching.numerics import by_blocks, evenly, nearest, unit
-from seesay.matching.quality import NO_FLOOR, Calibration, spread
+from seesay.matching.numerics import by_blocks, unit
 from seesay.matching.sampling import canonical_order, landmarks
 from seesay.matching.space import Placement, Space
-
-FLOOR_DEVIATIONS = 4
+from seesay.matching.trials import spread
 
 
 @dataclass(frozen=True)
@@ -38,8 +36,7 @@ def _directions(vectors: np.ndarray) -> np.ndarray:
 
 
 def shared_space(left: np.ndarray, right: np.ndarray) -> Space:
-    nothing = np.empty(0, np.intp)
-    samples = [_directions(x[landmarks(canonical_order(x), nothing)]) for x in (left, right)]
+    samples = [_directions(x[landmarks(canonical_order(x))]) for x in (left, right)]
     ours, theirs = map(PriorPlacement, HubPenalty.both(*samples))
     return Space((ours, theirs), ours(left), theirs(right))
 
@@ -53,20 +50,3 @@ def blend(prior: Space, learned: Space, weights: np.ndarray) -> Space:
     left = np.hstack([weights[0] * prior.left, weights[1] * learned.left])
     right = np.hstack([weights[0] * prior.right, weights[1] * learned.right])
     return Space(learned.placements, left, right)
-
-
-def self_calibration(space: Space) -> Calibration:
-    """With no pairs to learn from, items that are each other's best match stand in for them."""
-    left, right = space.left, space.right
-    sample = left[canonical_order(left)[evenly(len(left), 500)]]
-    partners = nearest(sample, right)
-    best = (sample * right[partners]).sum(axis=1)
-    theirs = (left[nearest(right[partners], left)] * right[partners]).sum(axis=1)
-    deviation = spread(space)
-    mutual = best >= theirs - 1e-4 * deviation
-    if mutual.sum() < 10:
-        return Calibration(3 / deviation, 0.9, NO_FLOOR, 1.0)
-    # For normal scores, the log-odds rise by the partners' lead, in deviations, per deviation.
-    lead = (best - sample @ right.mean(axis=0))[mutual].mean() / deviation
-    floor = best[mutual].mean() - FLOOR_DEVIATIONS * max(best[mutual].std(), deviation / 2)
-    return Calibration(float(lead / deviation), 0.98, float(floor), deviation / 4)

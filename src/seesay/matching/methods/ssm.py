@@ -135,7 +135,7 @@ def learner(problem: Problem, settings: SSM = AS_IN_THE_PAPER) -> Learner:
     return partial(_learn, problem, settings)
 
 
-def _learn(problem: Problem, settings: SSM, used: np.ndarray) -> Space:
+def _learn(problem: Problem, settings: SSM, used: np.ndarray, _is_trial: bool) -> Space:
     known, hamming = problem.known(used), [name == "hamming" for name in settings.distances]
     between, variances, units = [], [], []
     for side in (0, 1):

@@ -43,7 +43,7 @@ class Draw:
         labels = self.classes[self.sources[0][self.pairs[:, 0]]]
         problem = fitting.build_problem((self.left, self.right), self.pairs, labels)
         learn = learner_for(method, options)(problem)
-        left, right = learn(np.arange(len(problem.pairs))).factors
+        left, right = learn(np.arange(len(problem.pairs)), False).factors
         return left @ right.T
 
     def score(self, similarity: np.ndarray) -> dict[str, float]:

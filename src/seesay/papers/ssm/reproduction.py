@@ -17,7 +17,7 @@ from seesay.errors import InputError
 from seesay.files import replacing, stamp_of
 from seesay.linking.encoders import Encoders
 from seesay.matching import Matcher
-from seesay.matching.fitting import FEWEST_PAIRS
+from seesay.matching.space import FEWEST_PAIRS
 from seesay.papers.ssm.finished_draws import FinishedDraws
 from seesay.papers.ssm.plots import DIRECTIONS, plot_correlation, plot_precision
 from seesay.papers.ssm.protocol import SCORES, Draw, summarise

@@ -1,6 +1,6 @@
 """Laying one pool on another, by turns of soft matching and soft rotation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -77,7 +77,7 @@ def overlap(geometry: Geometry, known: np.ndarray, significance: float) -> np.nd
     closeness = geometry.outline @ geometry.outline[known].T
     closeness[known, np.arange(len(known))] = -1
     farthest_first = np.argsort(closeness.max(axis=1), kind="stable")
-    seen = np.cumsum(np.isin(farthest_first, known))
+    seen = np.cumsum(np.bincount(known, minlength=count)[farthest_first])
     chance = bdtr(seen, len(known), np.arange(1, count + 1) / count)
     least_chance = np.minimum.accumulate(chance[::-1])[::-1]
     weights = np.empty(count, np.float32)
@@ -90,9 +90,10 @@ class AnchoredPool:
     """A pool with its known items. Features are centred on the part that the pools share."""
 
     def __init__(
-        self, geometry: Geometry, known: np.ndarray, independent: np.ndarray, excess: float
+        self, geometry: Geometry, rows: np.ndarray, independent: np.ndarray, excess: float
     ) -> None:
-        self.geometry, self.known = geometry, known
+        self.geometry, self.rows, self._stand_ins = geometry, rows, geometry.stand_ins(rows)
+        self.known = known = self._stand_ins[:, 0]  # among the landmarks
         # A pool that is `excess` times the other's size is the likelier to hold unmatched kinds.
         excess = min(max(excess, 1), 4)
         self.mass = overlap(geometry, known[independent], _SIGNIFICANCE * excess**2.5)
@@ -100,7 +101,13 @@ class AnchoredPool:
 
     def items(self, features: np.ndarray) -> PointCloud:
         points = unit(features - self.mass @ features)
-        return PointCloud(points, self.mass, points[self.known], self.balance)
+        known = unit(points[self._stand_ins].mean(axis=1))
+        return PointCloud(points, self.mass, known, self.balance)
+
+    def details(self) -> PointCloud:
+        """Here no landmark can stand in for a known item."""
+        known = self.geometry.detail_of(self.rows) - self.mass @ self.geometry.detail
+        return replace(self.items(self.geometry.detail), known=unit(known))
 
     def groups(self, features: np.ndarray) -> PointCloud:
         items = self.items(features)

@@ -50,7 +50,7 @@ def learn_details(
     """
     left, right = (side.groups(side.geometry.detail) for side in sides)
     moments = covariance(left, right, group_plan, 0)
-    left, right = (side.items(side.geometry.detail) for side in sides)
+    left, right = (side.details() for side in sides)
     bonus, from_pairs = _KIND_BONUS * agreement, _PAIR_WEIGHT * left.known.T @ right.known
     blind, last = _TRIAL_ROUNDS if is_trial else (_BLIND_ROUNDS, _LAST_ROUNDS)
     plan, moments = anneal(left, right, moments, blind, bonus)

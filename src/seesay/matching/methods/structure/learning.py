@@ -45,25 +45,21 @@ class StructurePlacement:
 
 def learner(problem: Problem) -> Learner:
     """The pools' geometries need no pairs, so they are found once for every fit."""
-    geometries = [
-        Geometry(pool, landmarks(order, rows))
-        for pool, order, rows in zip(problem.pools, problem.orders, problem.pairs.T, strict=True)
-    ]
+    pools = zip(problem.pools, problem.orders, strict=True)
+    geometries = [Geometry(pool, landmarks(order)) for pool, order in pools]
     return partial(_learn, problem, geometries)
 
 
-def _learn(problem: Problem, geometries: list[Geometry], used: np.ndarray) -> Space:
+def _learn(problem: Problem, geometries: list[Geometry], used: np.ndarray, is_trial: bool) -> Space:
     _, independent = np.unique(problem.families[used], return_index=True)
     fewest = min(map(len, problem.pools))
     sides = [
-        AnchoredPool(
-            geometry, geometry.positions(rows), independent, len(geometry.pool_coordinates) / fewest
-        )
+        AnchoredPool(geometry, rows, independent, len(geometry.pool_coordinates) / fewest)
         for geometry, rows in zip(geometries, problem.pairs[used].T, strict=True)
     ]
     group_plan = match_groups(sides)
     layouts = joint_layouts(sides, group_plan)
-    agreement, is_trial = layouts[0] @ layouts[1].T, len(used) < len(problem.pairs)
+    agreement = layouts[0] @ layouts[1].T
     details, share, plan = learn_details(sides, group_plan, agreement, is_trial=is_trial)
     kinds = learn_kinds(geometries, layouts, plan, share)
     hubs = HubPenalty.both(
@@ -101,7 +97,7 @@ def _fallback(sides: list[AnchoredPool], independent: np.ndarray) -> tuple[list[
     ours, theirs = unit(closeness - closeness.mean(axis=1, keepdims=True))
     mismatch = np.clip(1 - ours @ theirs / _ENOUGH_CORRELATION, 0, 1)
     share = float(0.8 * mismatch * count / (count + 8))
-    items = [side.geometry.coordinates[side.known] for side in sides]
+    items = [side.geometry.pool_coordinates[side.rows] for side in sides]
     # The triangular factor has the same inner products as the items, in fewer rows.
     maps = np.linalg.qr(np.hstack(items)).R[: None if share else 0].T
     return np.split(maps, [items[0].shape[1]]), share
