@@ -201,7 +201,7 @@ def test_a_decision_survives_a_kill_straight_after_it(shop):
 
 
 def test_the_slider_counts_what_an_export_keeps(shop, tmp_path_factory):
-    rows = [*ROWS, ROWS[1], ROWS[2], ("red", "")]
+    rows = [*ROWS, ROWS[1], ROWS[2], ("red", ""), ("red", "a graphic")]
     review = opened(shop, rows=rows)
     steps = st.tuples(
         st.sampled_from([text for _, text in rows]), st.sampled_from(["keep", "drop"])
@@ -278,6 +278,7 @@ def test_decisions_stored_in_format_1_still_open(tmp_path):
         ("a green leaf on the grass.", ["true", "false"]),
         ("a leaf on the grass.", ["true", "false"]),
         ("TODO", ["false"]),
+        ("uncheckable", ["false"]),
         ("a photo", ["false"]),
     ],
 )

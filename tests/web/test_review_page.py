@@ -9,8 +9,9 @@ from typer.testing import CliRunner
 from seesay import Checker, audit
 from seesay.auditing import export
 from seesay.auditing.review.session import Review
-from seesay.auditing.store.decisions import Decisions
+from seesay.auditing.store.decisions import Decision, Decisions, Key
 from seesay.cli import app
+from seesay.datasets.layouts import PhotoReader
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -206,3 +207,22 @@ def test_from_review_through_labels_to_a_trained_model(tab, serve, photos, check
     told = CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False).stderr
     assert sum(map(int, re.findall(r"(?:train|dev): (\d+) row", told))) == 4
     assert Checker(tmp_path / "model").check(photos / "rocket.jpg", rocket).label == "supported"
+
+
+def test_malformed_rows_are_edited_from_their_own_text_and_each_alone(tab, serve, shop):
+    first, second = "A wall in white, red and black.", "A sky, far away."
+    shop.photos("red", "blue")
+    shop.write({"pairs.csv": f"image,caption\nblue.jpg,blue\nred.jpg,{first}\nred.jpg,{second}\n"})
+    shop.audit()
+    key = Key.of(shop.results().iloc[1].to_dict(), PhotoReader())
+    # As an audit that kept no such text filed it.
+    Decisions(shop.out).record({key._replace(text=""): Decision("drop")})
+    tab.open(f"{serve(review=Review(shop.out, shop.checker))}/review?search=white")
+    expect(tab.locator("#decision")).to_have_text("Dropped")
+    tab.press("e")
+    expect(tab.get_by_label("New caption")).to_have_value(first)
+    tab.press("Enter")
+    expect(tab.locator(".card h3")).to_contain_text("Supported")
+    expect(tab.locator("#kept")).to_have_text("0% keeps 2 of 3 rows")
+    export(shop.out, shop.folder / "clean")
+    assert pd.read_csv(shop.folder / "clean/pairs.csv")["caption"].tolist() == ["blue", first]

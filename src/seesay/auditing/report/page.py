@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable
-from math import isqrt
 from pathlib import Path
 
 import numpy as np
 
 from seesay.auditing.engines.decoding import Decoders
+from seesay.auditing.engines.judging import HEAT_SIDE
 from seesay.auditing.findings import FINDINGS
 from seesay.auditing.store.decisions import Key
 from seesay.auditing.store.folder import AuditRecord, Summary
@@ -34,7 +34,7 @@ def write_report(
         card.review_link = f"/review?row={digests[result['row']]}"
         score = result["label"] and cache.score(result["text"], bytes.fromhex(result["photo_hash"]))
         if score and score.heat:
-            square = np.frombuffer(score.heat, np.uint8).reshape(isqrt(len(score.heat)), -1)
+            square = np.frombuffer(score.heat, np.uint8).reshape(HEAT_SIDE, HEAT_SIDE)
             card.heat = heat_png(square / 255)
         if (partner := result["repair_row"]) is not None:
             card.partner, card.partner_photo = results[partner], photos.get(partner)
@@ -79,5 +79,4 @@ def _thumbnails(
         if decoded.content_hash and decoded.thumbnail:
             cache.keep_thumbnail(decoded.content_hash, decoded.thumbnail)
             made[photo] = decoded.thumbnail
-    found |= {row: made[photo] for row, photo in lacking.items() if photo in made}
-    return {row: Thumbnail(*kept) for row, kept in found.items()}
+    return found | {row: made[photo] for row, photo in lacking.items() if photo in made}

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from seesay.auditing.exporting.selection import DROPPED_BY_DEFAULT, reason_to_drop
+from seesay.auditing.exporting.selection import DROPPED_BY_DEFAULT, is_judged, reason_to_drop
 from seesay.auditing.store.decisions import Key, written_text
 from seesay.auditing.store.folder import RESULTS
 from seesay.auditing.store.results import SCHEMA, Result, read_results, result_batches
@@ -110,7 +110,7 @@ class ReviewIndex:
                 counts[kind] += 1
             fallback = key.fallback(result)
             return (
-                *result.values(),
+                *map(result.get, SCHEMA.names),
                 int(positions[result["row"]]),
                 key.digest,
                 fallback and fallback.digest,
@@ -150,4 +150,4 @@ def _index_path(folder: Path) -> Path:
 def _passes(result: Result) -> int:
     if reason_to_drop(result, DROPPED_BY_DEFAULT):
         return 0
-    return bisect_right(THRESHOLDS, result["p_supported"]) if result["label"] else len(THRESHOLDS)
+    return bisect_right(THRESHOLDS, result["p_supported"] if is_judged(result) else 1)

@@ -18,7 +18,7 @@ from seesay.auditing.review.index import THRESHOLDS, ReviewIndex, searched_text
 from seesay.auditing.store.decisions import Decision, Decisions, DecisionStep, Key, written_text
 from seesay.auditing.store.folder import load_finished
 from seesay.auditing.store.results import Result, photo_of
-from seesay.backbones.siglip import prepare
+from seesay.backbones.views import Views
 from seesay.checking.verdict import LABELS
 from seesay.datasets.layouts import PhotoReader
 from seesay.datasets.search import has_words, search_words
@@ -175,14 +175,17 @@ class Review:
         if caption == result["text"]:
             return Decision("keep")
         try:
-            photo = prepare(self.photo(result))
+            photo, views = self.photo(result), self._checker.views
+            prepared = (views or Views()).prepare(photo)
         except InputError:
             if result["label"]:
                 raise
             return Decision("edit", caption)  # the audit could not read it either
-        [verdict] = self._checker.check_many([(photo, caption)], on_error="return")
+        [[verdict]] = self._checker.check_photos([(prepared if views else photo, [caption])])
         if isinstance(verdict, InputError):
             raise verdict
+        if verdict.reason:
+            return Decision("edit", caption)
         suspect = verdict.suspect.text if verdict.suspect else None
         supported, unclear, contradicted = (verdict.probabilities[label] for label in LABELS)
         return Decision("edit", caption, verdict.label, supported, unclear, contradicted, suspect)

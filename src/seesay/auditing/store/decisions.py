@@ -64,7 +64,7 @@ class Key(NamedTuple):
 class Decision(NamedTuple):
     """`caption` replaces the row's own; the fields after it are the verdict on that caption.
 
-    There is no verdict where the photo cannot be read.
+    There is no verdict where the photo cannot be read, or the model declines to judge.
     """
 
     action: Action
@@ -89,6 +89,7 @@ class Decision(NamedTuple):
             "text": self.caption,
             "finding": finding_of(Pair("", "", result["image"], self.caption)),
             "error": None if self.label else result["error"],
+            "reason": None,
             "suspect_start": start,
             "suspect_end": end,
         }
