@@ -12,12 +12,12 @@ from scipy.optimize import linear_sum_assignment
 
 from benchmarks.match_data import OFFICE_SENTENCES, by_hand, confidence_table, first_links, parser
 from seesay import Matcher
-from seesay.backbones.siglip import WIDTH
+from seesay.backbones.configs import SIGLIP2
 from seesay.datasets.published.two_views import read_pascal
 from seesay.linking.encoders import SIGLIP, Encoders
 from seesay.linking.grounding import LEVELS, Grounding
 
-SMALL, RUNS = 40, 50
+SMALL, RUNS, WIDTH = 40, 50, SIGLIP2.width
 
 
 def captioned_photos(folder):

@@ -96,7 +96,7 @@ def test_suggest_then_pair_then_suggest_again():
 
 
 def test_photos_and_captions_need_no_pairs(photos):
-    result = run("match photos captions.txt --top 2 --verify --out l.csv")
+    result = run("match photos captions.txt --top 2 --verify --quick --out l.csv")
     links = pd.read_csv("l.csv")
     first, second = (links[links["rank"] == rank] for rank in (1, 2))
     assert dict(zip(first["left"], first["right_text"], strict=True)) == CAPTIONS

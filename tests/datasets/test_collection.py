@@ -84,6 +84,7 @@ def test_photos_from_folders_and_columns(tmp_path, samples):
         ("id;x;y\na;1,250;2\nb;2;3\n", "decimals or thousands"),
         ('id,v\na,"[1, 2]"\nb,"[1, 2, 3]"\n', "row 3: 3 numbers, not 2"),
         ("id,text,caption\na,b,c\n", "--left-column"),
+        ("n/a,0.5,-1.5,2.5\n1,2,3,4\n1,2,3,5\n", "row 1: 'n/a'"),
         ("", "no rows"),
     ],
 )

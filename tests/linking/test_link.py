@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +5,7 @@ from PIL import Image
 from scipy.sparse import csr_array
 from typer.testing import CliRunner
 
-from seesay import InputError
+from seesay import Checker, InputError
 from seesay.cli import app
 from seesay.linking import link
 
@@ -87,9 +85,11 @@ def test_lists_of_photos_and_texts(samples):
     assert links["left"].tolist() == links["right"].tolist() == [0, 1]
 
 
-def test_verifying_encodes_each_photo_once(samples, checker, tmp_path, monkeypatch):
-    for name in CAPTIONS:
-        shutil.copy(samples / name, tmp_path)
+@pytest.mark.parametrize("quick", [True, False])
+def test_verifying_encodes_each_photo_once(quick, samples, tmp_path, monkeypatch):
+    checker = Checker(quick=quick)
+    for name in CAPTIONS:  # Large JPEGs, which are decoded at the size that a model needs.
+        Image.open(samples / name).resize((1600, 1600)).save(tmp_path / f"{name}.jpg")
     towers, encoded = type(checker.backbone.towers), []
     encode = towers.encode_photos
 
@@ -98,7 +98,7 @@ def test_verifying_encodes_each_photo_once(samples, checker, tmp_path, monkeypat
         return encode(self, pixels)
 
     monkeypatch.setattr(towers, "encode_photos", counted)
-    links = link(list(CAPTIONS.values()), tmp_path, abstain=False, verify=True)
+    links = link(list(CAPTIONS.values()), tmp_path, abstain=False, verify=True, quick=quick)
     assert (len(links), sum(encoded)) == (4, 2)
     for row in links.itertuples():
         alone = checker.check(tmp_path / row.right, row.left_text)

@@ -14,6 +14,7 @@ from seesay.linking.sif import sif_vectors
 
 if TYPE_CHECKING:
     from seesay.backbones.backbone import Backbone
+    from seesay.checking import Checker
     from seesay.linking.grounding import Grounding
 
 SIGLIP = "siglip2"
@@ -23,20 +24,21 @@ _BATCH = 32
 class Encoders:
     """Loads each model when it is first needed, and shows its progress on a terminal."""
 
-    def __init__(self, device: str = "cpu", backbone: "Backbone | None" = None) -> None:
-        self._device, self._given = device, backbone
+    def __init__(self, device: str = "cpu", checker: "Checker | None" = None) -> None:
+        """A `checker` lends its backbone, and photos are decoded just as it will decode them."""
+        self._device, self._checker = device, checker
 
     @cached_property
     def _backbone(self) -> "Backbone":
         from seesay.backbones.backbone import Backbone
 
-        return self._given or Backbone(device=self._device)
+        return self._checker.backbone if self._checker else Backbone(device=self._device)
 
     def photos(
         self, paths: Sequence[Path], name: str, grounding: "Grounding | None" = None
     ) -> tuple[np.ndarray, dict[int, InputError]]:
         """A row for each photo, and what was wrong with those whose rows are only zeros."""
-        from seesay.backbones.siglip import prepare
+        from seesay.backbones.views import Views
         from seesay.photos import open_photo
 
         def siglip(photos: list) -> np.ndarray:
@@ -44,7 +46,8 @@ class Encoders:
                 return grounding.photos(self._backbone.encode_photos(photos))
             return self._backbone.photo_vectors(photos)
 
-        decode: Callable[[Path], Any] = prepare
+        views = (self._checker and self._checker.views) or Views()
+        decode: Callable[[Path], Any] = views.prepare
         encode: Callable[[list], np.ndarray] = siglip
         if name != SIGLIP:
             with needs_extra("encoders", f"The photo encoder {name}"):
@@ -61,7 +64,7 @@ class Encoders:
         parts = []
         problems: dict[int, InputError] = {}
         with ThreadPoolExecutor(4) as pool:
-            for start in _progress(len(paths), _BATCH, "photos"):
+            for start in _starts(len(paths), _BATCH, "photos"):
                 photos = dict(enumerate(pool.map(attempt, paths[start : start + _BATCH]), start))
                 problems |= {n: p for n, p in photos.items() if isinstance(p, InputError)}
                 if good := [photo for n, photo in photos.items() if n not in problems]:
@@ -84,10 +87,10 @@ class Encoders:
 
                 encode = SentenceEncoder(name, self._device)
         size = 8 * _BATCH
-        return np.vstack(
-            [encode(texts[n : n + size]) for n in _progress(len(texts), size, "texts")]
-        )
+        return np.vstack([encode(texts[n : n + size]) for n in _starts(len(texts), size, "texts")])
 
 
-def _progress(count: int, step: int, what: str) -> Iterable[int]:
-    return progress(range(0, count, step), f"Encoding {count:,} {what}")
+def _starts(count: int, step: int, what: str) -> Iterable[int]:
+    """Where each batch starts, with a bar that counts the items."""
+    starts = range(0, count, step)
+    return progress(starts, f"Encoding {what}", count, size=lambda start: min(step, count - start))

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from seesay.backbones.backbone import EncodedPhoto
+from seesay.backbones.configs import SIGLIP2
 from seesay.backbones.lexicon import Lexicon
-from seesay.backbones.siglip import WIDTH
 from seesay.backbones.tokens import normalise
 
 MOST_WORDS = 1_500
@@ -38,7 +38,7 @@ class Grounding:
         ranked = sorted(counts, key=lambda word: (-counts[word], word))
         known = {word: vector for word in ranked if (vector := lexicon.get(word)) is not None}
         self._columns = {word: n for n, word in enumerate(list(known)[:MOST_WORDS])}
-        vectors = np.array([known[word] for word in self._columns], np.float32).reshape(-1, WIDTH)
+        vectors = np.reshape([known[word] for word in self._columns], (-1, SIGLIP2.width))
         self._vectors = vectors - np.array(list(map(lexicon.get, _NEUTRAL_WORDS))).mean(axis=0)
 
     def photos(self, photos: Iterable[EncodedPhoto]) -> np.ndarray:

@@ -125,7 +125,7 @@ class Linker:
 
     def _photos_and_texts(self, left: Collection, right: Collection) -> list["EncodedCollection"]:
         """SigLIP2 gives the shared space, whatever encoders the pairs then learn from."""
-        from seesay.backbones.siglip import WIDTH
+        from seesay.backbones.configs import SIGLIP2
         from seesay.linking.grounding import LEVELS, Grounding
 
         grounding = Grounding(map(str, (left if left.kind == "texts" else right).items))
@@ -134,7 +134,7 @@ class Linker:
             side = self._encode(collection, grounding)
             encoder = self.text_encoder if collection.kind == "texts" else self.photo_encoder
             own = (
-                side.shared[:, :WIDTH]
+                side.shared[:, : SIGLIP2.width]
                 if encoder == SIGLIP
                 else self._encode(side.collection).vectors
             )
@@ -143,7 +143,7 @@ class Linker:
 
     @cached_property
     def _encoders(self) -> Encoders:
-        return Encoders(self.device, self.checker.backbone if self.checker else None)
+        return Encoders(self.device, self.checker)
 
 
 @dataclass(frozen=True)

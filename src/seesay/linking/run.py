@@ -40,6 +40,7 @@ def link(
     abstain: bool = True,
     min_confidence: float = 0.0,
     verify: bool = False,
+    quick: bool = False,
     save: StrPath | None = None,
     left_column: str | None = None,
     right_column: str | None = None,
@@ -83,7 +84,7 @@ def link(
         check_verifiable(ours, theirs)
         from seesay.checking import Checker
 
-        checker = Checker(model, device=device)
+        checker = Checker(model, quick=quick, device=device)
     tell(ours)
     tell(theirs)
 

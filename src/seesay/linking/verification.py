@@ -5,6 +5,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,10 +29,11 @@ def check_verifiable(left: Collection, right: Collection) -> None:
 
 def verdicts(checker: "Checker", photos: pd.Series, texts: pd.Series) -> pd.DataFrame:
     """A row for each photo and text, under their index. A photo's texts are checked together."""
-    order = photos.index[np.argsort(pd.factorize(photos.map(id))[0], kind="stable")]
-    pairs = zip(photos[order], texts[order], strict=True)
-    found = map(_row, checker.check_many(pairs, on_error="return"))
-    return pd.DataFrame(list(found), order, columns=_COLUMNS)
+    # By identity, since a PIL image cannot be hashed.
+    groups = [group for _, group in texts.groupby(photos.map(id), sort=False)]
+    found = checker.check_photos((photos[group.index[0]], group.tolist()) for group in groups)
+    index = [row for group in groups for row in group.index]
+    return pd.DataFrame(list(map(_row, chain.from_iterable(found))), index, columns=_COLUMNS)
 
 
 def _row(verdict: Any) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from seesay.cli.console import DeviceOption, ModelOption, printable, tell
+from seesay.cli.console import DeviceOption, ModelOption, QuickOption, printable, tell
 from seesay.console import notes
 from seesay.errors import InputError
 
@@ -57,6 +57,7 @@ def match(
     verify: Annotated[
         bool, typer.Option("--verify", help="Run the checker on each photo-text link.")
     ] = False,
+    quick: QuickOption = False,
     save: Annotated[Path | None, typer.Option(help="Also save the fitted matcher here.")] = None,
     left_column: Column = None,
     right_column: Column = None,
@@ -106,6 +107,7 @@ def match(
         abstain=abstain,
         min_confidence=min_confidence,
         verify=verify,
+        quick=quick,
         save=save,
         left_column=left_column,
         right_column=right_column,

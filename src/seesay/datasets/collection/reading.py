@@ -11,7 +11,13 @@ import numpy as np
 
 from seesay.datasets.collection import printed, vectors
 from seesay.datasets.collection.arrays import ARRAY_SUFFIXES, read_arrays
-from seesay.datasets.collection.roles import HEADINGS, ItemKind, find_roles, has_default_header
+from seesay.datasets.collection.roles import (
+    HEADINGS,
+    ItemKind,
+    find_roles,
+    has_default_header,
+    has_numbers_for_header,
+)
 from seesay.datasets.filenames import names_a_photo, suffix_of
 from seesay.datasets.locating import PhotoFinder
 from seesay.datasets.tables import TABLE_SUFFIXES, Table, cell_text, read_table, read_text
@@ -114,6 +120,8 @@ def _table(path: Path, column: str | None, id_column: str | None) -> Collection:
     table = read_table(path, names=names, header=None)
     if has_default_header(table):
         table = read_table(path)
+    elif has_numbers_for_header(table):
+        table = read_table(path, header=False)
     return from_table(table, column, id_column)
 
 

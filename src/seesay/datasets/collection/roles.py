@@ -9,6 +9,7 @@ from seesay.datasets.collection.printed import FEW_COLUMNS, NUMBER, is_vector
 from seesay.datasets.columns import CLASS_NAMES, ID_NAMES, PHOTO_RANKS, TEXT_RANKS
 from seesay.datasets.filenames import names_a_photo
 from seesay.datasets.tables import Cell, Table, plain_name
+from seesay.datasets.tables.cells import is_number
 from seesay.errors import InputError
 
 ItemKind = Literal["vectors", "photos", "texts"]
@@ -47,6 +48,16 @@ def has_default_header(table: Table) -> bool:
     columns = zip(*rows[1:], strict=False)
     is_whole = (any(str(cell).lstrip("-").isdigit() for cell in cells) for cells in columns)
     return rows[0][0] == "" or (not all(is_whole) and rows[1][0] != "1")
+
+
+def has_numbers_for_header(table: Table) -> bool:
+    """One bad cell makes the table reader take a first row of numbers for the header."""
+    decimals = [name for name in table.columns if NUMBER.fullmatch(name) and not name.isdigit()]
+    others = [name for name in table.columns if not NUMBER.fullmatch(name)]
+    # Wavelengths and the like are real headers, but they are in order.
+    values = [float(name.replace(",", ".")) for name in decimals if is_number(name)]
+    is_ordered = sorted(values) in (values, values[::-1])
+    return bool(table.top and len(others) < len(decimals) and not is_ordered)
 
 
 def find_roles(table: Table, column: str | None, id_column: str | None) -> ColumnRoles:

@@ -112,7 +112,7 @@ def are_delimited_numbers(lines: list[Line]) -> bool:
     """Whether the lines are a table of numbers, perhaps with a header or a column of ids."""
     rows = [re.split(r'"?\s*[,;|]\s*"?', line) for _, line in lines[:20]]
     return _most(
-        len(cells) > 1 and _most(NUMBER.fullmatch(cell.strip('[]"')) for cell in cells)
+        len(cells) > 1 and _most(NUMBER.fullmatch(cell.strip('[]()"-')) for cell in cells)
         for cells in rows
     )
 
