@@ -1,11 +1,10 @@
 """Takes web.png, review.png and report.png in this folder again, with the installed model.
 
-python docs/take_pictures.py PHOTOS
+python docs/take_pictures.py
 
-PHOTOS is the folder with the four photos of `seesay demo`. Needs the dev extra, and `chromium`.
+The photos are those of `seesay demo`. Needs the dev extra, and `chromium`.
 """
 
-import argparse
 import csv
 import io
 import shutil
@@ -17,6 +16,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+PHOTOS = Path(__file__).parents[1] / "src/seesay/cli/demo"
 CAPTIONS = [
     ("chelsea", "A rocket stands on a launch pad at dusk."),
     ("rocket", "A close view of a tabby cat."),
@@ -29,10 +29,9 @@ SENTENCES = "A cup of coffee with a spoon on a saucer.\nA slice of pizza on a wo
 SEESAY = [sys.executable, "-m", "seesay"]
 
 
-def write_data_set(photos, folder):
+def write_data_set(folder):
     folder.mkdir()
-    suffixes = (".jpg", ".png")
-    files = {path.stem: path for path in photos.iterdir() if path.suffix in suffixes}
+    files = {path.stem: path for path in PHOTOS.iterdir()}
     with (folder / "metadata.csv").open("w", newline="") as table:
         rows = [(files[stem].name, caption) for stem, caption in CAPTIONS]
         csv.writer(table).writerows([("file_name", "text"), *rows])
@@ -61,11 +60,8 @@ def take(page, address, photo, report):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path)
-    photos = parser.parse_args().photos
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        files = write_data_set(photos, Path(scratch, "photos"))
+        files = write_data_set(Path(scratch, "photos"))
         subprocess.run([*SEESAY, "audit", "photos", "--out", "audit"], cwd=scratch, check=True)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1200, "height": 1600})

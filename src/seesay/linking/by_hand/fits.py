@@ -10,8 +10,8 @@ from seesay.errors import InputError
 from seesay.linking.by_hand.saved import RowPair
 from seesay.linking.linker import Linker, share_a_space
 from seesay.matching import Matcher, suggest
-from seesay.matching.fitting import FEWEST_PAIRS
 from seesay.matching.quality import Quality
+from seesay.matching.space import FEWEST_PAIRS
 
 _SUGGESTED_AT_ONCE = 20
 _LINKS_SHOWN = 8

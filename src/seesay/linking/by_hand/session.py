@@ -17,6 +17,7 @@ from seesay.linking.by_hand.fits import Fits, Standing
 from seesay.linking.by_hand.items import Catalogue, Item, Side
 from seesay.linking.by_hand.saved import RowPair, SavedPairs
 from seesay.linking.linker import Linker
+from seesay.matching.steering import OFFERS
 
 Move = Literal["pair", "remove", "skip"]
 
@@ -78,7 +79,7 @@ class Pairing:
             raise InputError(f"the {item.side} items are not photos")
         return Path(self._sides[item.side].collection.items[item.row])
 
-    def question(self, search: str = "", *, start: int = 0, count: int = 6) -> Question:
+    def question(self, search: str = "", *, start: int = 0, count: int = OFFERS) -> Question:
         """The next item, and its likeliest partners among those that have the words of `search`."""
         if (row := self._next()) is None:
             return Question(None, [], False, None)
