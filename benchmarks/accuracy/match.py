@@ -1,8 +1,8 @@
 """Class mAP of the default method and the baselines that see no classes, with rows shuffled.
 
 python -m benchmarks.accuracy.match DATA --sets pascal mfeat --methods structure --draws 20
-python -m benchmarks.accuracy.match DATA --sets pascal --methods pot self-learning --pairs 20
-python -m benchmarks.accuracy.match DATA --pools aligned disjoint lopsided --draws 5
+python -m benchmarks.accuracy.match DATA --sets pascal --methods pot --pairs 20
+python -m benchmarks.accuracy.match DATA --pools disjoint lopsided --pairs 20 --draws 5
 """
 
 from itertools import product

@@ -1,6 +1,6 @@
 """The default method. The pairs anchor the match; the unpaired items' structure does the rest.
 
-docs/matching.md walks through it, and says on what data its settings were chosen.
+docs/matching.md walks through it; docs/matching-results.md says how its settings were chosen.
 """
 
 from dataclasses import dataclass
