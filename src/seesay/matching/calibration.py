@@ -52,8 +52,10 @@ class Calibration:
         alone, best = self.share * found.shares, found.scores[:, :1]
         odds = alone / np.maximum(1 - alone.sum(axis=1, keepdims=True), 1e-3)
         links = link_probabilities(odds, found.columns, len(columns), estimate_overlap=False)
+        # An item whose best score is high for this pool is likelier to have a partner at all.
         standing = (best - best.mean()) / (best.std() + 1e-3 / (self.sharpness or 1))
         shift = 0.37 * standing.clip(-3, 3) - self.discount - 0.2
+        # Each row is scaled so that its first link's log-odds move by `shift`.
         first = links.max(axis=1, keepdims=True).clip(1e-12, 1 - 1e-12)
         links *= expit(logit(first) + shift) / first
         links /= np.maximum(links.sum(axis=1, keepdims=True), 1)
