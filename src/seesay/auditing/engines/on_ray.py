@@ -3,6 +3,7 @@
 import logging
 import marshal
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -120,7 +121,9 @@ class RayEngine:
             try:
                 yield from self._round(batch)
             except self._ray.exceptions.RayError as error:
-                cause = str(error).strip().splitlines()[-1]
+                # Ray puts its own advice after a worker's traceback.
+                raised = re.findall(r"^[\w.]+Error: (.+)", str(error), re.MULTILINE)
+                cause = (raised or str(error).strip().splitlines())[-1]
                 raise SeesayError(f"Ray failed ({cause}); the same command carries on") from error
 
     def close(self) -> None:
