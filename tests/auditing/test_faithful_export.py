@@ -208,7 +208,7 @@ def test_a_workbook_keeps_its_links_styles_and_formulas_on_their_rows(shop):
         "masks/{}.png",
         "{}.txt.1",
         "{}.tags.txt",
-        "{}.npz",
+        "{}_0512x0512_sd.npz",
     ],
 )
 def test_a_samples_files_stay_or_go_together(shop, companion, is_packed):

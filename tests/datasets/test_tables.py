@@ -1,5 +1,7 @@
 import csv
+import io
 import json
+from types import SimpleNamespace
 
 import openpyxl
 import pandas as pd
@@ -8,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seesay.datasets.tables import cell_text, read_table, read_tables, read_text, write_csv
+from seesay.datasets.tables.json_scanning import JsonScanner
+from seesay.datasets.tables.patches import patched_stream
 from seesay.errors import InputError
 
 NAMES = ["image", "caption"]
@@ -214,3 +218,30 @@ def test_nesting_stops_at_100_levels(tmp_path, name, room):
     assert len(nested(room)) == 1
     with pytest.raises(InputError, match="nested more than 100"):
         nested(room + 1)
+
+
+def test_a_caption_of_several_lines_is_not_taken_for_rows(tmp_path):
+    (tmp_path / "a.csv").write_text('id,image,caption\n1,a.jpg,"Count:\n2, 3, and more"\n')
+    assert cells(tmp_path / "a.csv", names=NAMES) == [["1", "a.jpg", "Count:\n2, 3, and more"]]
+
+
+def test_data_above_the_header_is_read_and_a_title_is_not(tmp_path):
+    (tmp_path / "a.csv").write_text("Exported,2024\n1,dog\n2,a cat\nimage,caption\n3,a hen\n")
+    assert [row[0] for row in cells(tmp_path / "a.csv", names=NAMES)] == ["1", "2", "3"]
+
+
+@given(
+    st.lists(st.recursive(st.text() | st.floats(allow_nan=False), st.lists), max_size=5), st.data()
+)
+def test_json_is_read_and_patched_alike_wherever_a_block_ends(values, data):
+    text = json.dumps(values, indent=data.draw(st.sampled_from([None, 1])))
+    gone = data.draw(st.sets(st.integers(0, 4))) & set(range(len(values)))
+
+    def scanner():
+        file = io.StringIO(text)
+        return JsonScanner(SimpleNamespace(read=lambda size: file.read(3)), "a")
+
+    assert [value for value, _ in scanner().items()] == values
+    patched = "".join(patched_stream(scanner(), dict.fromkeys(gone), escape=False))
+    assert json.loads(patched) == [value for n, value in enumerate(values) if n not in gone]
+    assert gone or patched == text

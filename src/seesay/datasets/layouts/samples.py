@@ -21,6 +21,7 @@ _ANY_FOLDER = "|".join((*PHOTO_FOLDERS, *CAPTION_FOLDERS))
 _AUXILIARY_FOLDER = re.compile(rf"(?<![^/]){AUXILIARY}(?:[_-]?(?:images|data))?/(?=[^/]*$)")
 _PARALLEL_FOLDER = re.compile(rf"(?<![^/])(?:{_ANY_FOLDER})/(?=[^/]*$)")
 _AUXILIARY_ENDING = re.compile(rf"(?<=[^/])[._-]{AUXILIARY}$")
+_KOHYA_CACHE = re.compile(r"_(?:\d+x\d+_[a-z\d]+|te_outputs|[a-z\d]+_te)(?=\.npz$)")
 _WORD_FIELDS = re.compile(r"(?<=[^/])(?:\.[a-z_-]++)++$")
 
 
@@ -32,7 +33,7 @@ def sample_key(name: str) -> str:
 
 def group_key(name: str) -> str:
     """The same for all the files of a sample, and perhaps for those of a few others."""
-    return _AUXILIARY_ENDING.sub("", _homed(folded(sample_key(name))))
+    return _AUXILIARY_ENDING.sub("", _homed(folded(sample_key(_KOHYA_CACHE.sub("", name)))))
 
 
 def stem_of(name: str) -> str:
@@ -137,7 +138,7 @@ def _owner(name: str, stems: Container[str], *, numbered: bool = True) -> str:
 
 
 def _ancestors(name: str, numbered: bool) -> Iterator[str]:
-    stem = _homed(folded(stem_of(name)))
+    stem = _homed(folded(stem_of(_KOHYA_CACHE.sub("", name))))
     while True:
         yield stem
         yield _AUXILIARY_ENDING.sub("", stem)

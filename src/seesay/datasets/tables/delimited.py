@@ -83,11 +83,12 @@ def _are_separate_rows(lines: list[str], separator: str, width: int) -> bool:
     rows = [_split_literally(line, separator) for line in lines if line.strip()]
     if separator == "\t" and width > 1 and all(len(cells) == width for cells in rows):
         return True  # no caption has a tab on every line
-    return any(
-        (names_a_photo(first) and names_a_photo(last)) or (first.isdigit() and last.isdigit())
-        for first, last in zip(rows[0], rows[-1], strict=False)
-        if len(rows[-1]) >= width > 1
-    )
+    # The last line has a photo's name, or else a number, just where the first has one.
+    for sign in (names_a_photo, str.isdigit):
+        if places := [index for index, cell in enumerate(rows[0]) if sign(cell)]:
+            has_room = len(rows[-1]) >= max(width, places[-1] + 1, 2)
+            return has_room and any(sign(rows[-1][index]) for index in places)
+    return False
 
 
 def _lone_row(number: int, line: str, separator: str) -> Row:

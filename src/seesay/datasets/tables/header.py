@@ -39,9 +39,10 @@ def is_data(row: Row, other: Row | None) -> bool:
         return False
     if len(kinds) - kinds.count("") < 2:
         return _is_bare_photo(row)
-    return "photo" in kinds or (
-        other is not None and kinds == list(map(_kind, other.cells)) and set(kinds) != {"word"}
-    )
+    others = list(map(_kind, other.cells)) if other else []
+    if "number" in kinds:  # a caption may be of one word
+        kinds, others = ([kind.removesuffix("s") for kind in each] for each in (kinds, others))
+    return "photo" in kinds or (kinds == others and set(kinds) != {"word"})
 
 
 def _is_comment(row: Row) -> bool:
