@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -40,6 +41,11 @@ def overview(
 
 
 def main() -> None:
+    # Windows writes to a file or a pipe in its old code page, which lacks most letters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     # Pillow warns of oversized photos, which get an error of their own, and of harmless metadata.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     atexit.register(gc.freeze)  # The last collection, over all that was imported, is slow.

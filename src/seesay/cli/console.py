@@ -1,5 +1,6 @@
 """What the commands share: how they print, and common options."""
 
+import re
 from typing import Annotated
 
 import typer
@@ -7,6 +8,8 @@ import typer
 from seesay.console import notes, plain_console
 
 results = plain_console(stderr=False)
+# GitHub Actions obeys `::name::` at a line's start, and `##[name]` anywhere. Azure has `##vso[`.
+_BUILD_COMMAND = re.compile(r"^\s*:(?=:)|##(?=(?:vso)?\[)")
 
 ModelOption = Annotated[
     str | None, typer.Option(help="default, snli-ve, or a model folder.", show_default=False)
@@ -22,8 +25,9 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, one object
 
 
 def printable(text: str) -> str:
-    """Users' text on one line, with nothing in it that a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    """Users' text on one line, with nothing in it that a terminal or a build would obey."""
+    line = "".join(character if character.isprintable() else " " for character in text)
+    return _BUILD_COMMAND.sub(r"\g<0> ", line)
 
 
 def tell(note: object) -> None:
