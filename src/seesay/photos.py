@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
+from seesay import svg
 from seesay.errors import InputError
 
 Photo = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
@@ -93,6 +94,11 @@ def open_photo(photo: Photo | PhotoFile, *, at_least: int | None = None) -> Imag
         return file
     if not file.content:
         raise PhotoError(file.name, "is empty")
+    if svg.is_svg(file.content):
+        try:
+            file = PhotoFile(svg.to_png(file.content), file.name)
+        except InputError as error:
+            raise PhotoError(file.name, f"is an SVG that cannot be drawn: {error}") from error
     try:
         return _opened(file, at_least)
     except PhotoError:
@@ -110,7 +116,7 @@ def _opened(file: PhotoFile, at_least: int | None) -> Image.Image:
         image = Image.open(io.BytesIO(file.content), formats=["HEIF"] if is_heif else _FORMATS)
     except UnidentifiedImageError as error:
         is_markup = file.content[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
-        cause = "it holds HTML, SVG or other markup" if is_markup else "unknown format, or damaged"
+        cause = "it holds HTML or other markup" if is_markup else "unknown format, or damaged"
         raise PhotoError(file.name, f"is not a photo: {cause}") from error
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise _too_large(file.name) from error
