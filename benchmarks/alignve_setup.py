@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 from seesay.datasets.published.snli_ve import read_snli_ve
-from seesay.papers.alignve.trainer import Settings
+from seesay.papers.alignve.trainer import TrainingSetup
 from seesay.papers.alignve.vocabulary import load_vocabulary
 
-SETTINGS = Settings(resnet="resnet50.a1_in1k", detector="facebook/detr-resnet-50", bf16=True)
+SETTINGS = TrainingSetup(resnet="resnet50.a1_in1k", detector="facebook/detr-resnet-50", bf16=True)
 
 
 def make_parser(description: str | None) -> argparse.ArgumentParser:

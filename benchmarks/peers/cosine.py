@@ -1,14 +1,17 @@
-"""The checker's peer: the cosine in `transformers`, on the same backbone in fp32.
+"""The quick look's peer: SigLIP2's cosine in `transformers`.
 
-python -m benchmarks.peers.cosine REPOSITORY REVISION PHOTO SENTENCE...
+python -m benchmarks.peers.cosine PHOTO SENTENCE...
 """
 
 import sys
 
 import torch
-from PIL import Image
 from transformers import AutoModel, AutoProcessor
 
+from benchmarks.peers.settings import fastest_type, open_image
+
+MODEL = "google/siglip2-base-patch16-224"
+REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 BATCH = 32
 
 
@@ -16,33 +19,36 @@ def _batches(items):
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
-class Peer:
-    def __init__(self, repository, revision):
-        self.model = AutoModel.from_pretrained(repository, revision=revision)
-        self.processor = AutoProcessor.from_pretrained(repository, revision=revision)
+class Cosine:
+    def __init__(self):
+        self.model = AutoModel.from_pretrained(MODEL, revision=REVISION, dtype=fastest_type())
+        self.processor = AutoProcessor.from_pretrained(MODEL, revision=REVISION)
 
     @torch.inference_mode()
-    def cosines(self, rows):
-        """Each row is a photo and its sentences. Each photo is encoded once."""
-        pairs = [(photo, text.lower()) for photo, texts in rows for text in texts]
-        photos, texts = {}, []
+    def scores(self, pairs):
+        """For each (photo, sentence). Each photo and each sentence is encoded once."""
+        photos, texts = {}, {}
         for paths in _batches(list(dict(pairs))):
-            images = [Image.open(path).convert("RGB") for path in paths]
-            inputs = self.processor(images=images, return_tensors="pt")
-            photos.update(zip(paths, self.model.vision_model(**inputs).pooler_output, strict=True))
-        for batch in _batches([text for _, text in pairs]):
+            images = [open_image(path, 224) for path in paths]
+            pixels = self.processor(images=images, return_tensors="pt")["pixel_values"]
+            output = self.model.vision_model(pixels.to(self.model.dtype))
+            photos.update(zip(paths, output.pooler_output, strict=True))
+        for batch in _batches(list(dict.fromkeys(text for _, text in pairs))):
             inputs = self.processor(
-                text=batch,
+                text=[text.lower().rstrip(". ") for text in batch],  # as the model was trained
                 padding="max_length",
                 max_length=64,
                 truncation=True,
                 return_tensors="pt",
             )
-            texts.extend(self.model.text_model(inputs["input_ids"]).pooler_output)
-        seen = torch.stack([photos[photo] for photo, _ in pairs])
-        return torch.cosine_similarity(seen, torch.stack(texts))
+            output = self.model.text_model(inputs["input_ids"])
+            texts.update(zip(batch, output.pooler_output, strict=True))
+        seen, said = ([table[pair[n]] for pair in pairs] for n, table in enumerate((photos, texts)))
+        return torch.cosine_similarity(
+            torch.stack(seen).float(), torch.stack(said).float()
+        ).tolist()
 
 
 if __name__ == "__main__":
-    repository, revision, photo, *sentences = sys.argv[1:]
-    print(Peer(repository, revision).cosines([(photo, sentences)]))
+    photo, *sentences = sys.argv[1:]
+    print(Cosine().scores([(photo, sentence) for sentence in sentences]))

@@ -21,9 +21,11 @@ from benchmarks.speed.table import HEADER, hardware
 SECTIONS = {
     "match": match_speed.match,
     "suggest": match_speed.suggest,
-    "check": check_speed.check,
+    "quick": check_speed.quick,
+    "default": check_speed.default,
     "http": web_speed.check,
     "audit": audit_speed.audit,
+    "layouts": audit_speed.layouts,
     "export": audit_speed.export,
     "review": web_speed.review,
     "pairing": web_speed.pairing,
@@ -34,10 +36,12 @@ SECTIONS = {
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds pascal_sentences/, mfeat/ and snli_ve/")
+    parser.add_argument(
+        "data", type=Path, help="holds pascal_sentences/, coco/, mfeat/ and snli_ve/"
+    )
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     parser.add_argument("--scale", type=float, default=1, help="times the rows; at most 1")
-    parser.add_argument("--rounds", type=int, default=1, help="give the median of this many")
+    parser.add_argument("--rounds", type=int, default=3, help="give the median of this many")
     options = parser.parse_args()
     if not 0 < options.scale <= 1 or options.rounds < 1:
         parser.error("--scale is above 0 and at most 1, and --rounds is at least 1")

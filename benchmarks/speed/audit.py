@@ -12,51 +12,60 @@ from seesay import auditing
 LAYOUTS = "sidecar", "imagefolder", "jsonl", "xlsx", "embedded", "coco", "webdataset", "html"
 _PLAIN_SCRIPT = """
 import json, sys, seesay
-for verdict in seesay.Checker().check_many(json.load(open(sys.argv[1]))): pass
+checker = seesay.Checker(quick="--quick" in sys.argv)
+for verdict in checker.check_many(json.load(open(sys.argv[1]))): pass
 """
-_TARGET = 0.9
+
+
+def _audit(bench, case, layout, *, quick):
+    """The audit's folder, and its seconds from finding the files to writing the report."""
+    data, folder = build(layout, case.pairs, bench.folder() / "data"), bench.folder()
+    checker = bench.new_checker(quick=quick)
+    return folder, timed(auditing.audit, data, folder, checker=checker, progress=False)
 
 
 @cache
-def audited(bench, case, layout):
-    """A finished audit's folder, and its seconds from finding the files to writing the report."""
-    data, folders = build(layout, case.pairs, bench.folder() / "data"), []
-
-    def measure():
-        folders.append(bench.folder())
-        return timed(auditing.audit, data, folders[-1], checker=bench.new_checker(), progress=False)
-
-    seconds = bench.median(measure)
-    return folders[-1], seconds
+def audited(bench, case):
+    return _audit(bench, case, "csv", quick=True)[0]
 
 
 def audit(bench):
-    work = [(case, "csv") for case in bench.cases()] + [(bench.usual, name) for name in LAYOUTS]
-    for case, layout in work:
-        ours, theirs = len(case.rows) / audited(bench, case, layout)[1], bench.checking_rate(case)
-        name = f"{case}, {layout}"
-        yield Row("audit", "Python", name, "pairs/s", ours, "check_many", theirs, _TARGET)
-    for case in (bench.usual, bench.large_photos):
-        yield _audit_command(bench, case)
-
-
-def _audit_command(bench, case):
-    data, pairs = build("csv", case.pairs, bench.folder() / "data"), bench.folder() / "pairs.json"
+    for case, quick in bench.interface_cases():
+        yield _beside_check_many(bench, case, "csv", quick)
+    case, data = bench.tenfold, bench.folder() / "data"
+    data, pairs = build("csv", case.pairs, data), data.with_name("pairs.json")
     pairs.write_text(json.dumps(case.pairs, default=str))
-    ours, _ = bench.median(lambda: run_process(*SEESAY, "audit", data, "--out", bench.folder()))
-    theirs, _ = bench.median(lambda: run_process("-c", _PLAIN_SCRIPT, pairs))
-    return Row(
-        "audit", "command", f"{case}, csv", "s", ours, "a check_many script", theirs, _TARGET
-    )
+
+    def seconds():
+        ours, _ = run_process(*SEESAY, "audit", data, "--quick", "--out", bench.folder())
+        return ours, run_process("-c", _PLAIN_SCRIPT, pairs, "--quick")[0]
+
+    ours, theirs = bench.median(seconds)
+    yield Row("audit --quick", "command", f"{case}, csv", "s", ours, "a check_many script", theirs)
+
+
+def layouts(bench):
+    for layout in LAYOUTS:
+        yield _beside_check_many(bench, bench.usual, layout, quick=True)
+
+
+def _beside_check_many(bench, case, layout, quick):
+    def seconds():
+        ours = _audit(bench, case, layout, quick=quick)[1]
+        return ours, bench.checking_seconds(case, quick=quick)
+
+    ours, theirs = len(case.rows) / bench.median(seconds)
+    feature = "audit --quick" if quick else "audit"
+    return Row(feature, "Python", f"{case}, {layout}", "pairs/s", ours, "check_many", theirs)
 
 
 def export(bench):
-    for case in (bench.usual, bench.large_photos, bench.tenfold):
+    for case in (bench.large_photos, bench.tenfold):
         yield from _exports(bench, case)
 
 
 def _exports(bench, case):
-    folder, _ = audited(bench, case, "csv")
+    folder = audited(bench, case)
 
     def copy(out):
         for photo, _ in case.rows:

@@ -1,23 +1,25 @@
 """What the sections of the speed table share: the clocks, and the pairs that are checked."""
 
 import random
-import string
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import cycle
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import wordfreq
 from PIL import Image
 
 from benchmarks.audit_data import pascal
 from seesay import Checker
+from seesay.backbones.lexicon import Lexicon
+from seesay.datasets.published.coco import read_rows
 
-USUAL_ROWS = 64
+USUAL_ROWS = 48
 SEESAY = "-m", "seesay"
 # A child's peak memory starts from its parent's, so a small process stands in between.
 _LAUNCHER = """
@@ -46,15 +48,18 @@ def run_process(*arguments):
 
 @dataclass(frozen=True)
 class Case:
-    """Each row is a photo and the sentences of its text. A slow peer is timed on the `sample`."""
+    """Each row is a photo and the sentences of its text."""
 
     name: str
     rows: tuple[tuple[Path, tuple[str, ...]], ...]
-    sample: int
 
     @property
     def pairs(self):
         return [(photo, " ".join(sentences)) for photo, sentences in self.rows]
+
+    def part(self, share):
+        """For the second look, which is that much slower."""
+        return Case(self.name, self.rows[: max(2, len(self.rows) // share)])
 
     def __str__(self):
         return f"{len(self.rows)} pairs, {self.name}"
@@ -67,10 +72,6 @@ class Bench:
     scale: float = 1
     rounds: int = 1
 
-    def __post_init__(self):
-        # It is the peer of HTTP and of an audit too, and is measured once for all three.
-        self.checking_rate = cache(self._checking_rate)
-
     def count(self, usual, fewest=2):
         return max(fewest, round(usual * self.scale))
 
@@ -81,15 +82,14 @@ class Bench:
         """Of `times` measurements a round. Each may be several figures."""
         return np.median([measure() for _ in range(times * self.rounds)], axis=0)
 
-    def new_checker(self):
+    def new_checker(self, *, quick=True):
         """Loaded and warm, but remembering none of the cases' photos or texts."""
-        checker = Checker()
+        checker = Checker(quick=quick)
         checker.check(*self.warm_up)
         return checker
 
-    def _checking_rate(self, case):
-        seconds = self.median(lambda: timed(list, self.new_checker().check_many(case.pairs)))
-        return len(case.rows) / seconds
+    def checking_seconds(self, case, *, quick):
+        return timed(list, self.new_checker(quick=quick).check_many(case.pairs))
 
     @cached_property
     def photos(self):
@@ -115,7 +115,7 @@ class Bench:
     def five_a_photo(self):
         photos = self.photos[: self.count(USUAL_ROWS / 2)]
         rows = tuple((photo, (text,)) for photo, texts in photos for text in texts)
-        return Case("five sentences a photo", rows, len(rows))
+        return Case("five sentences a photo", rows)
 
     @cached_property
     def large_photos(self):
@@ -125,43 +125,33 @@ class Bench:
             large = Image.open(photo).convert("RGB").resize(grain.size, Image.Resampling.NEAREST)
             Image.blend(large, grain, 0.1).save(folder / photo.name, quality=90)
         rows = tuple((folder / photo.name, texts) for photo, texts in self.usual.rows)
-        return Case("12-megapixel JPEGs", rows, self.count(USUAL_ROWS / 4))
+        return Case("12-megapixel JPEGs", rows)
 
     @cached_property
-    def long_captions(self):
-        """A photo's own sentences, then other photos', since a repeated one would be remembered."""
-        others = (text for _, texts in self.photos[USUAL_ROWS:] for text in texts)
-        rows = []
-        for photo, own in self.photos[: self.count(USUAL_ROWS / 4)]:
-            sentences = list(own)
-            while len(" ".join(sentences).split()) < 200:
-                sentences.append(next(others))
-            rows.append((photo, tuple(f"{text.rstrip('. ')}." for text in sentences)))
-        return Case("200-word captions", tuple(rows), self.count(USUAL_ROWS / 8, 1))
+    def descriptions(self):
+        """Descriptions of about 100 words, with their photos saved as JPEG."""
+        rows, folder = [], self.folder()
+        for row in read_rows(self.data / "coco" / "twins.jsonl", "test")[: self.count(10)]:
+            Image.open(row["image"]).save(photo := folder / f"{row['image'].stem}.jpg", quality=90)
+            rows.append((photo, tuple(re.split(r"(?<=[.!?])\s+", row["true"]))))
+        return Case("100-word descriptions", tuple(rows))
 
     @cached_property
     def new_words(self):
-        """Every fourth word is made up, and occurs once."""
-        letters = random.Random(0)
+        """Every fourth word gives way to a rare one that has no shipped vector, and occurs once."""
+        shipped = Lexicon()
+        rare = (w for w in wordfreq.top_n_list("en", 50_000) if w.isalpha() and w not in shipped)
 
         def changed(text):
-            words = zip(text.split(), cycle([False, True, False, False]))
-            return " ".join(
-                "".join(letters.choices(string.ascii_lowercase, k=7)) if is_new else word
-                for word, is_new in words
-            )
+            return " ".join(next(rare) if n % 4 == 1 else w for n, w in enumerate(text.split()))
 
         rows = tuple((photo, (changed(text),)) for photo, (text,) in self.usual.rows)
-        return Case("words never seen before", rows, self.count(USUAL_ROWS / 2))
+        return Case("a quarter of the words unlisted", rows)
 
-    def cases(self):
-        yield self.usual
-        yield self.five_a_photo
-        yield self.large_photos
-        yield self.long_captions
-        yield self.new_words
-        yield self.tenfold
+    def interface_cases(self):
+        """Each with whether it is for the quick look, where an interface's cost shows most."""
+        return (self.tenfold, True), (self.large_photos, True), (self.usual.part(2), False)
 
     def _first_sentences(self, name, count):
         rows = tuple((photo, (texts[0],)) for photo, texts in self.photos[: self.count(count)])
-        return Case(name, rows, self.count(USUAL_ROWS))
+        return Case(name, rows)

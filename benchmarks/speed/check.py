@@ -1,47 +1,45 @@
-"""For the speed table: the checker beside `transformers`."""
+"""For the speed table: each look beside its peer in `transformers`."""
 
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 
 from benchmarks.speed.bench import SEESAY, run_process, timed
-from benchmarks.speed.table import Row, has_vnni
-from seesay.backbones.siglip import REPOSITORY, REVISION
-
-PEER = "transformers"
-_PEER_SCRIPT = Path(__file__).parents[1] / "peers" / "cosine.py", REPOSITORY, REVISION
+from benchmarks.speed.table import Row
 
 
-def check(bench):
-    from benchmarks.peers.cosine import Peer  # slow to import
+def _rates(bench, case, peer, *, quick):
+    """Pairs a second of both. They take turns, so that a slow minute slows both."""
+    sentences = [(photo, text) for photo, texts in case.rows for text in texts]
 
-    peer = Peer(REPOSITORY, REVISION)
-    peer.cosines(bench.usual.rows[:1])
+    def seconds():
+        checker = bench.new_checker(quick=quick)
+        return timed(list, checker.check_many(case.pairs)), timed(peer.scores, sentences)
 
-    @cache
-    def peer_rate(rows):
-        return len(rows) / bench.median(partial(timed, peer.cosines, rows))
-
-    for case in bench.cases():
-        ours, theirs = bench.checking_rate(case), peer_rate(case.rows[: case.sample])
-        yield Row(
-            "check", "Python", str(case), "pairs/s", ours, PEER, theirs, 6 if has_vnni() else 3
-        )
-
-    def one_at_a_time():
-        checker, rows = bench.new_checker(), bench.usual.rows[: bench.count(8)]
-        ours = sum(timed(checker.check, photo, text) for photo, (text,) in rows)
-        theirs = sum(timed(peer.cosines, [row]) for row in rows)
-        return 1000 * ours / len(rows), 1000 * theirs / len(rows)
-
-    ours, theirs = bench.median(one_at_a_time)
-    yield Row("check", "Python", "a single pair", "ms", ours, PEER, theirs)
-    yield from _commands(bench, "a single pair", *bench.usual.rows[0])
-    large = bench.large_photos.rows[0][0], bench.long_captions.rows[0][1]
-    yield from _commands(bench, "12 megapixels, 200 words", *large)
+    return len(case.rows) / bench.median(seconds)
 
 
-def _commands(bench, name, photo, sentences):
-    ours = bench.median(partial(run_process, *SEESAY, "check", photo, " ".join(sentences)))
-    theirs = bench.median(partial(run_process, *_PEER_SCRIPT, photo, *sentences))
-    yield Row("check", "command", name, "s", ours[0], PEER, theirs[0], 3)
-    yield Row("check", "command", f"{name}: peak memory", "GB", ours[1], PEER, theirs[1], limit=1.2)
+def _look(bench, cases, peer, module, name, *, quick):
+    feature, flags = ("quick look", ["--quick"]) if quick else ("default", [])
+    peer.scores([bench.warm_up])
+    for case in cases:
+        ours, theirs = _rates(bench, case, peer, quick=quick)
+        yield Row(feature, "Python", str(case), "pairs/s", ours, name, theirs)
+    [(photo, [text])] = bench.usual.rows[:1]
+    commands = (*SEESAY, "check", *flags), ("-m", f"benchmarks.peers.{module}")
+    ours, theirs = bench.median(lambda: [run_process(*own, photo, text) for own in commands])
+    row = partial(Row, feature, "command")
+    yield row("one pair, from start to exit", "s", ours[0], name, theirs[0])
+    yield row("its peak memory", "GB", ours[1], name, theirs[1])
+
+
+def quick(bench):
+    from benchmarks.peers.cosine import Cosine  # slow to import
+
+    cases = bench.usual, bench.five_a_photo, bench.new_words, bench.large_photos
+    yield from _look(bench, cases, Cosine(), "cosine", "the cosine", quick=True)
+
+
+def default(bench):
+    from benchmarks.peers.smolvlm import SmolVlm  # slow to import
+
+    cases = bench.usual.part(4), bench.five_a_photo.part(4), bench.descriptions
+    yield from _look(bench, cases, SmolVlm(), "smolvlm", "SmolVLM", quick=False)

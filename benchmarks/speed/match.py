@@ -17,7 +17,6 @@ from seesay.papers.ssm.protocol import Draw
 
 PAIRS = 20
 _PEER_SCRIPT = Path(transport.__file__)
-_TARGET = 2
 
 
 def real(bench, name):
@@ -52,7 +51,7 @@ def match(bench):
     ours = with_seesay(pascal.left, pascal.right, pascal.pairs)[0].similarity()
     theirs = with_pot(pascal.left, pascal.right, pascal.pairs)[0]
     ours, theirs = (pascal.score(similarity)["mean"] for similarity in (ours, theirs))
-    yield Row("match", "Python", "Pascal: accuracy", "class mAP", ours, "POT", theirs, 1)
+    yield Row("match", "Python", "Pascal: accuracy", "class mAP", ours, "POT", theirs)
     yield from _matches(bench, "Pascal", pascal, times=3)
     yield from _matches(bench, "mfeat", real(bench, "mfeat"))
     yield from _matches(bench, "synthetic", _tenfold(bench), has_peer=False)
@@ -72,7 +71,7 @@ def _matches(bench, name, found, *, times=1, has_peer=True):
     }
     for through, (ours, theirs) in ways.items():
         row = partial(Row, "match", through, name, "s", bench.median(ours, times))
-        yield row("POT", bench.median(theirs, times), _TARGET) if has_peer else row()
+        yield row("POT", bench.median(theirs, times)) if has_peer else row()
 
 
 def _nearest_to_centres(vectors):

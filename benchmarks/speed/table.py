@@ -9,13 +9,13 @@ import numpy as np
 import psutil
 import torch
 
-_COLUMNS = "feature", "through", "input", "seesay", "peer", "ratio", "target", "met"
+_COLUMNS = "feature", "through", "input", "seesay", "peer", "ratio"
 HEADER = f"| {' | '.join(_COLUMNS)} |\n{'|---' * len(_COLUMNS)}|"
 
 
 @dataclass(frozen=True)
 class Row:
-    """`target` is the least ratio, where above 1 seesay is better; `limit` is the most `ours`."""
+    """A ratio above 1 means that seesay is better."""
 
     feature: str
     through: str
@@ -24,21 +24,15 @@ class Row:
     ours: float
     peer: str = ""
     theirs: float | None = None
-    target: float | None = None
-    limit: float | None = None
 
     def __str__(self):
-        peer = ratio = goal = met = ""
+        peer = ratio = ""
         if self.theirs is not None:
             is_cost = self.unit in ("s", "ms", "GB")
             times = self.theirs / self.ours if is_cost else self.ours / self.theirs
             peer, ratio = f"{self._figure(self.theirs)}, {self.peer}", f"{times:.2f}x"
-            if self.target:
-                goal, met = f"{self.target:g}x", "yes" if times >= self.target else "**no**"
-        if self.limit:
-            goal, met = self._figure(self.limit), "yes" if self.ours <= self.limit else "**no**"
         cells = self.feature, self.through, self.case, self._figure(self.ours)
-        return f"| {' | '.join([*cells, peer, ratio, goal, met])} |"
+        return f"| {' | '.join([*cells, peer, ratio])} |"
 
     def _figure(self, value):
         return f"{np.format_float_positional(value, 3, fractional=False, trim='-')} {self.unit}"

@@ -5,9 +5,9 @@ import random
 from collections import defaultdict
 from functools import partial
 
-from benchmarks.speed.bench import SEESAY, run_process, timed
+from benchmarks.speed.bench import SEESAY, run_process
 from benchmarks.speed.table import Row
-from seesay.datasets.labelled import describe, read_labelled, read_splits
+from seesay.datasets.labelled import describe, read_labelled
 
 
 def _read(bench, name):
@@ -28,15 +28,10 @@ def _command_seconds(bench, pairs, *options):
 
 
 def adapt(bench):
-    from seesay.training import adaptation  # slow to import
-
     pairs = random.Random(0).sample(_read(bench, "corrected_dev"), bench.count(500, 12))
-    few = pairs[: bench.count(50, 12)]
-    splits = read_splits(_table(bench, few), None, None)
-    seconds = bench.median(lambda: timed(adaptation.adapt, *splits, bench.folder()))
-    yield Row("adapt", "Python", f"{describe(few)}, features included", "s", seconds)
-    seconds = _command_seconds(bench, pairs)
-    yield Row("adapt", "command", f"{describe(pairs)}, features included", "s", seconds, limit=300)
+    for flags in (["--quick"], []):
+        seconds = _command_seconds(bench, pairs, *flags)
+        yield Row(" ".join(["train", *flags]), "command", describe(pairs), "s", seconds)
 
 
 def _of_some_photos(pairs, count):
@@ -60,7 +55,7 @@ def alignve(bench):
         pairs = _of_some_photos(_read(bench, split), SETTINGS.batch * bench.count(16, 1))
         plain, fp32, bf16 = bench.median(partial(epoch_seconds, pairs, bench.folder()))
         name = f"an epoch of {describe(pairs)}"
-        yield Row("AlignVE", "Python", name, "s", fp32, "the plain loop", plain, 2)
+        yield Row("AlignVE", "Python", name, "s", fp32, "the plain loop", plain)
         yield Row("AlignVE", "Python", f"{name}, bf16", "s", bf16, "the plain loop, fp32", plain)
     pairs = pairs[: bench.count(512, 64)]
     options = "--model", MODEL, "--epochs", 1, "--resnet", SETTINGS.resnet

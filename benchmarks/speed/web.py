@@ -51,19 +51,20 @@ def check(bench):
         path = "/api/check-many" if len(request[1]) > 1 else "/api/check"
         post(http, request, path).raise_for_status()
 
-    def seconds(case):
+    def seconds(case, quick):
         by_photo = groupby(case.pairs, lambda pair: pair[0])
         requests = [(photo, [text for _, text in pairs]) for photo, pairs in by_photo]
-        with serving() as (http, _), ThreadPoolExecutor(CLIENTS) as clients:
+        with serving(*["--quick"] * quick) as (http, _), ThreadPoolExecutor(CLIENTS) as clients:
             post(http, bench.warm_up).raise_for_status()
             started = time.perf_counter()
             list(clients.map(partial(send, http), requests))
-            return time.perf_counter() - started
+            ours = time.perf_counter() - started
+        return ours, bench.checking_seconds(case, quick=quick)
 
-    for case in bench.cases():
-        ours = len(case.rows) / bench.median(partial(seconds, case))
-        theirs = bench.checking_rate(case)
-        yield Row("check", "HTTP", str(case), "pairs/s", ours, "check_many", theirs, 0.9)
+    for case, quick in bench.interface_cases():
+        ours, theirs = len(case.rows) / bench.median(partial(seconds, case, quick))
+        feature = "quick look" if quick else "default"
+        yield Row(feature, "HTTP", str(case), "pairs/s", ours, "check_many", theirs)
 
     with serving() as (http, _):
 
@@ -73,7 +74,7 @@ def check(bench):
         photos = bench.photos[: bench.count(12)]
         times = [[timed(show, photo, text) for text in texts[:2]] for photo, texts in photos]
     first, again = 1000 * np.median(times, axis=0)
-    yield Row("check", "HTTP", "a new sentence on the page", "ms", again, "the first", first, 2)
+    yield Row("default", "HTTP", "a new sentence on the page", "ms", again, "the first", first)
 
 
 def _enlarged(small, folder, rows):
@@ -96,7 +97,7 @@ def _enlarged(small, folder, rows):
 
 def _reviewed(bench, rows):
     """Seconds until the first page, with the server's start and indexing; then ms a page."""
-    folder = _enlarged(audited(bench, bench.usual, "csv")[0], bench.folder() / "audit", rows)
+    folder = _enlarged(audited(bench, bench.usual), bench.folder() / "audit", rows)
     started = time.perf_counter()
     with serving(folder) as (http, _):
 
@@ -116,7 +117,7 @@ def review(bench):
     yield Row("review", "HTTP", f"{few:,} rows: a page", "ms", usual)
     start, page = bench.median(partial(_reviewed, bench, many))
     yield Row("review", "command", f"{many:,} rows: the first start", "s", start)
-    yield Row("review", "HTTP", f"{many:,} rows: a page", "ms", page, f"{few:,} rows", usual, 0.5)
+    yield Row("review", "HTTP", f"{many:,} rows: a page", "ms", page, f"{few:,} rows", usual)
 
 
 def pairing(bench):

@@ -48,7 +48,7 @@ def main():
     parser.add_argument("--photos", type=int, default=100)
     options = parser.parse_args()
     pairs = [(photo, texts[0]) for photo, texts in pascal(options.data)[: options.photos]]
-    with serving() as (http, server):
+    with serving("--quick") as (http, server):
         for pair in pairs:
             post(http, pair).raise_for_status()
         load(http, server, pairs, options.seconds)

@@ -1,0 +1,36 @@
+"""Small statistics that several measures share."""
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+
+def share(answers, label):
+    """None for a rival that gives no labels."""
+    return answers[0].label and np.mean([answer.label == label for answer in answers])
+
+
+def auc(true, false):
+    truth = [1] * len(true) + [0] * len(false)
+    return roc_auc_score(truth, [answer.support for answer in (*true, *false)])
+
+
+def both_sides(judge, rows):
+    return [judge([(row["image"], row[side]) for row in rows]) for side in ("true", "false")]
+
+
+def mean_of_kinds(rows, values):
+    kinds, values = np.array([row["kind"] for row in rows]), np.array(values)
+    return np.mean([values[kinds == kind].mean() for kind in set(kinds)])
+
+
+def wins(true, false):
+    """A tie counts half, so that a judge who answers the same to all gets 50%."""
+    return [(np.sign(t.support - f.support) + 1) / 2 for t, f in zip(true, false, strict=True)]
+
+
+def weakest_word(answer):
+    return min(answer.words, key=lambda word: word["support"])
+
+
+def overlaps(word, start, end):
+    return word["start"] < end and word["end"] > start
