@@ -38,6 +38,13 @@ def checker():
     return Checker()
 
 
+@pytest.fixture(scope="session")
+def quick_checker():
+    from seesay import Checker
+
+    return Checker(quick=True)
+
+
 @pytest.fixture(scope="module")
 def browser():
     api = pytest.importorskip("playwright.sync_api")

@@ -77,6 +77,7 @@ def train(
     data: str = "",
     report: Callable[[Epoch], None] = lambda epoch: None,
     accelerator: "Accelerator | None" = None,
+    parts: int = 1,
 ) -> list[Epoch]:
     """Train `model` in place, and leave it in eval mode with the weights that the recipe keeps.
 
@@ -88,6 +89,7 @@ def train(
             the first weights and `data` are the same.
         data: A digest of the data and of every other setting that the three functions depend on.
         accelerator: Shares out each epoch's batches among its processes, and averages gradients.
+        parts: How many of the recipe's epochs make one pass, where a pass is too long to lose.
     """
     rank, processes = (
         (accelerator.process_index, accelerator.num_processes) if accelerator else (0, 1)
@@ -108,9 +110,10 @@ def train(
 
     while len(history) < recipe.epochs and _cuts(history, recipe) <= recipe.cuts:
         # Seeded by the epoch's number, so that a checkpoint needs no generator's state.
-        generator = np.random.default_rng([recipe.seed, len(history)])
-        seed_everything(int(generator.integers(2**31)) + rank)
-        everyones = batches(generator)
+        passes, part = divmod(len(history), parts)
+        generator = np.random.default_rng([recipe.seed, passes])
+        seed_everything(int(generator.integers(2**31)) + rank + part * processes)
+        everyones = batches(generator)[part::parts]
         steps = math.ceil(len(everyones) / processes)
         shared.train()
         losses = []

@@ -1,7 +1,7 @@
 """Which examples the shipped heads learn from, and are calibrated on."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -46,6 +46,12 @@ class Curriculum:
         from_flickr, from_coco = self._flickr_examples("train"), self._coco_examples("train")
         examples = [*from_flickr, *from_coco, *self._described()]
         return _distinct([*examples, *self._dressed(examples)])
+
+    def closely_seen(self, examples: Sequence[Example]) -> list[Example]:
+        """Those whose photo is worth the second look's time: COCO's, or one with three labels."""
+        labelled = Counter(example.premise for example in self._snli_rows("train"))
+        photos = {row["image"] for row in self._rows("photos")}
+        return [e for e in examples if e.premise in photos or labelled[e.premise] >= 3]
 
     def dev(self) -> list[Example]:
         """Only rows that people labelled or that were written apart from the training rows."""

@@ -20,7 +20,7 @@ from seesay.training.head.rows import MAX_WORDS, Rows, word_table
 from seesay.training.head.stand_ins import StandInReader
 from seesay.training.loop import Recipe, seed_everything, train
 from seesay.training.outputs import say_epoch
-from seesay.training.shipped.mixtures import Mixture
+from seesay.training.shipped.mixtures import Mixture, checkpoint_for
 from seesay.training.synthetic.corpus import is_content
 
 
@@ -42,12 +42,14 @@ def fit_evidence(examples: Sequence[Example], features: FeatureCache) -> Evidenc
     return evidence
 
 
-def train_reader(mixture: Mixture, rows: Rows, stand_ins: Rows, dev: Rows, work: Path) -> Reader:
+def train_reader(mixture: Mixture, tables: Sequence[Rows], dev: Rows, work: Path) -> Reader:
+    """`tables` are the rows with photos, and then any with stand-ins."""
+    rows = tables[0]
     recipe = Recipe("adamw", 3e-3, 0.2, mixture.epochs, "one-cycle", clip=1.0, keep="last")
     seed_everything(recipe.seed)
     reader = Reader(rows.topics.shape[1])
     rows.fit_scales(reader)
-    readers, tables = nn.ModuleList([reader, StandInReader(reader)]), (rows, stand_ins)
+    readers = nn.ModuleList([reader, StandInReader(reader)])
 
     def batches(generator: np.random.Generator) -> list[tuple[int, Tensor]]:
         mixed = [
@@ -67,7 +69,7 @@ def train_reader(mixture: Mixture, rows: Rows, stand_ins: Rows, dev: Rows, work:
         loss,
         lambda _: score(predict(reading(reader, dev), dev), dev.allowed),
         recipe,
-        checkpoint=mixture.checkpoint(work, recipe, reader, rows),
+        checkpoint=checkpoint_for(work, rows, mixture, recipe, reader),
         report=say_epoch,
     )
     return reader

@@ -6,16 +6,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from seesay.networks.head import SecondReader, filled
+from seesay.networks.head import Reader, SecondReader, filled
 from seesay.training.head.objective import batch_loss, predict, score
 from seesay.training.head.rows import Rows
 from seesay.training.head.states import StateReader
 from seesay.training.loop import Recipe, seed_everything, train
 from seesay.training.outputs import say_epoch
-from seesay.training.shipped.mixtures import Mixture
+from seesay.training.shipped.mixtures import checkpoint_for
 
 _ADAPTED_LAYERS, _RANK = 13, 12
-_WATCHED_PHOTOS = 80  # Dev rows only show progress here, and reading them all is slow.
+_CHECKPOINTS = 6
+_OF_WORDING = ("meaning.", "topic.")
+_WATCHED_PHOTOS = 30  # Dev rows only show progress here, and reading them all is slow.
 
 
 class SecondLook(nn.Module):
@@ -33,19 +35,18 @@ class SecondLook(nn.Module):
         read = self._states.reading(self.reader, rows, self.adapter_tensors())
         return predict(read, rows, self._states.batches(rows, indexes))
 
-    def fit(self, mixture: Mixture, rows: Rows, usable: np.ndarray, dev: Rows, work: Path) -> None:
-        """`usable` marks the rows to draw from, since each new photo is costly to encode."""
-        recipe = Recipe(
-            "adamw", mixture.rate, 0.05, mixture.epochs, "one-cycle", clip=1.0, keep="last"
-        )
+    def fit(self, rows: Rows, dev: Rows, work: Path) -> None:
+        """One pass over the rows."""
+        recipe = Recipe("adamw", 1e-3, 0.05, _CHECKPOINTS, "one-cycle", clip=1.0, keep="last")
         read = self._states.reading(self.reader, rows, self.adapter_tensors())
         photos = sorted({example.premise for example in dev.examples})
         some = set(photos[:: -(-len(photos) // _WATCHED_PHOTOS)])
         watched = np.flatnonzero([example.premise in some for example in dev.examples])
 
         def batches(generator: np.random.Generator) -> list[Tensor]:
-            drawn = self._states.batches(rows, mixture.draw(rows, generator, usable))
-            return [drawn[index] for index in generator.permutation(len(drawn))]
+            drawn = generator.permutation(np.flatnonzero(rows.kinds != "source"))
+            by_photo = self._states.batches(rows, drawn)
+            return [by_photo[index] for index in generator.permutation(len(by_photo))]
 
         train(
             self,
@@ -53,18 +54,20 @@ class SecondLook(nn.Module):
             lambda _, batch: batch_loss(read, rows, batch),
             lambda _: score(self.predict(dev, watched)[watched], dev.allowed[watched]),
             recipe,
-            checkpoint=mixture.checkpoint(work, recipe, self, rows),
+            checkpoint=checkpoint_for(work, rows, recipe, self),
             report=say_epoch,
+            parts=_CHECKPOINTS,
         )
 
     @classmethod
     @torch.no_grad()
-    def untrained(cls, states: StateReader, rows: Rows, usable: np.ndarray) -> "SecondLook":
-        """With its inputs' scales taken from a sample of the rows."""
+    def starting_from(cls, quick: Reader, states: StateReader, rows: Rows) -> "SecondLook":
+        """It reads the evidence as `quick` does, so that its one pass is spent on the states."""
         seed_everything(0)
-        look = cls(states)
-        rows.fit_scales(look.reader)
-        sample = np.random.default_rng(0).permutation(np.flatnonzero(usable))[:300]
+        look, weights = cls(states), quick.state_dict()
+        shared = {name: weights[name] for name in weights if not name.startswith(_OF_WORDING)}
+        look.reader.load_state_dict(shared, strict=False)
+        sample = np.random.default_rng(0).permutation(len(rows.examples))[:200]
         words, answers = [], []
         for batch in states.batches(rows, sample):
             of_words, of_answers = (own.cpu() for own in states.states(rows, batch, {}))
