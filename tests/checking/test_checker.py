@@ -172,7 +172,10 @@ def test_the_exact_path_agrees(checker, cat):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"format_version": 99}, "newer seesay"), ({"backbone": "x"}, "trained on")],
+    [
+        ({"format_version": 99}, "newer seesay"),
+        ({"format_version": 1, "backbone": "x"}, "trained on"),
+    ],
 )
 def test_a_model_that_cannot_be_used_says_why(tmp_path, change, cause):
     config = shutil.copytree(SHIPPED / "default", tmp_path / "model") / "config.json"

@@ -21,7 +21,6 @@ def assert_one_line_error(run, cause):
 
 
 def test_the_demo_tells_true_from_false():
-    pytest.skip("TEMPORARY")
     lines = seesay("demo").stdout.splitlines()
     labels = [line.split()[0] for line in lines if line.startswith(("supp", "uncl", "contr"))]
     assert [label == "supported" for label in labels] == [True, False] * 4

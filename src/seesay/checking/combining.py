@@ -22,7 +22,7 @@ class SeenPhoto:
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ClaimReading:
     """What a head makes of one claim."""
 
     probabilities: np.ndarray  # supported, unclear, contradicted
@@ -49,7 +49,7 @@ def combine(claims: np.ndarray) -> np.ndarray:
 
 
 def make_verdict(
-    text: str, photo: SeenPhoto, parts: Sequence[ClaimText], readings: Sequence[Reading]
+    text: str, photo: SeenPhoto, parts: Sequence[ClaimText], readings: Sequence[ClaimReading]
 ) -> Verdict:
     claims, words, judged = [], [], []
     for part, reading in zip(parts, readings, strict=True):

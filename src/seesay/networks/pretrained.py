@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
-from huggingface_hub import constants as hub_constants
 from huggingface_hub import hf_hub_download
 from PIL import Image
 
@@ -30,18 +29,6 @@ def cache_first(name: str, load: Callable[..., Model]) -> Model:
     except Exception as error:  # Each library, its transport and the disk raise their own.
         cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
         raise ModelError(f"cannot load {name}: {cause}") from error
-
-
-def load_pretrained(name: str, load: Callable[[], Model]) -> Model:
-    def load_with(local_files_only: bool) -> Model:
-        was_offline = hub_constants.HF_HUB_OFFLINE
-        hub_constants.HF_HUB_OFFLINE |= local_files_only
-        try:
-            return load()
-        finally:
-            hub_constants.HF_HUB_OFFLINE = was_offline
-
-    return cache_first(name, load_with)
 
 
 def timm_model(name: str, *, local_files_only: bool, **options: Any) -> torch.nn.Module:

@@ -8,11 +8,11 @@ from seesay.cli import app
 from seesay.networks.alignve.names import DESIGNS
 from seesay.papers.alignve import reproduction
 from seesay.papers.alignve.experiments import RunPlan
-from seesay.papers.alignve.trainer import Settings
+from seesay.papers.alignve.trainer import TrainingSetup
 
 
 def test_the_plan_holds_every_model_and_resnet_once():
-    runs = RunPlan(Settings()).runs()
+    runs = RunPlan(TrainingSetup()).runs()
     assert {run.model for run in runs} == set(DESIGNS)
     assert len({run.name for run in runs}) == len(runs) == len(DESIGNS) + 4 + 2
 

@@ -4,15 +4,15 @@ import pytest
 import torch
 
 from seesay import Checker, InputError
-from seesay.backbones.siglip import prepare
+from seesay.backbones.views import Views
 from seesay.datasets.published.snli_ve import read_snli_ve
 from seesay.papers.alignve import cache, trainer
-from seesay.papers.alignve.trainer import Settings, Trainer, train_model
+from seesay.papers.alignve.trainer import Trainer, TrainingSetup, train_model
 from seesay.papers.alignve.vocabulary import load_vocabulary
 from seesay.training.evaluation import evaluate
 from seesay.training.loop import Recipe
 
-SETTINGS = Settings(Recipe(rate=3e-3, epochs=14), batch=6, width=12, resnet="resnet18.a1_in1k")
+SETTINGS = TrainingSetup(Recipe(rate=3e-3, epochs=14), batch=6, width=12, resnet="resnet18.a1_in1k")
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,7 @@ def test_a_bad_pair_does_not_end_the_others(splits, paper_checker):
     assert [isinstance(error, InputError) for error in errors] == [True] * 3
     assert verdict.label == "supported"
     with pytest.raises(InputError, match="the photo itself"):
-        paper_checker.check(prepare(photo), "A red wall.")
+        paper_checker.check(Views().prepare(photo), "A red wall.")
 
 
 def test_a_killed_run_resumes_to_the_same_model_with_no_new_features(

@@ -16,7 +16,7 @@ from seesay.backbones.onnx.cpu import CpuVlm
 from seesay.backbones.onnx.runtime import UNREADABLE_GRAPH, open_session
 from seesay.backbones.views import PreparedPhoto
 from seesay.checking.claims import ClaimText
-from seesay.checking.combining import Reading, SeenPhoto, make_verdict
+from seesay.checking.combining import ClaimReading, SeenPhoto, make_verdict
 from seesay.checking.engines import CHECKABLE, REMEMBERED_PHOTOS, Asked
 from seesay.checking.engines.graphics import GraphicsDetector
 from seesay.checking.folders import (
@@ -117,7 +117,7 @@ class CpuEngine:
 
     def _read(
         self, photo: EncodedPhoto, past: list[np.ndarray], claim: ClaimText, vectors: Vectors
-    ) -> Reading:
+    ) -> ClaimReading:
         sentence = vectors[claim.sentence]()
         words = [
             self._lexicon.get(word) if word in self._lexicon else vectors[in_a_scene(word)]()
@@ -126,7 +126,7 @@ class CpuEngine:
         inputs = photo.vector, photo.patches, sentence, np.array(words)
         probabilities, faults, alignment, *more = _run(self._quick, *inputs)
         checkable = not self._discerns or bool(more[0] > CHECKABLE)
-        reading = Reading(probabilities, faults, alignment, sentence, checkable)
+        reading = ClaimReading(probabilities, faults, alignment, sentence, checkable)
         if self._second is None or not past or not checkable:
             return reading
         vlm, head = self._second

@@ -19,7 +19,7 @@ from seesay.backbones.torch_towers import TorchTowers
 from seesay.backbones.torch_vlm import TorchVlm
 from seesay.backbones.views import PreparedPhoto
 from seesay.checking.claims import ClaimText
-from seesay.checking.combining import Reading, SeenPhoto, make_verdict
+from seesay.checking.combining import ClaimReading, SeenPhoto, make_verdict
 from seesay.checking.engines import CHECKABLE, REMEMBERED_PHOTOS, Asked
 from seesay.checking.engines.graphics import GraphicsDetector
 from seesay.checking.engines.networks import load_adapter, load_quick_head, load_second_head
@@ -75,7 +75,7 @@ class GpuEngine:
     @torch.no_grad()
     def _read_window(
         self, asked: Sequence[Asked], decoding: dict[str, Future[PreparedPhoto]]
-    ) -> tuple[dict[str, _OnDevice | PhotoError], Iterator[Reading]]:
+    ) -> tuple[dict[str, _OnDevice | PhotoError], Iterator[ClaimReading]]:
         photos: dict[str, _OnDevice | PhotoError] = {}
         prepared: dict[str, PreparedPhoto] = {}
         for key, given in {one.key: one.photo for one in asked}.items():
@@ -119,7 +119,7 @@ class GpuEngine:
         parts = zip(seen, rows[:, 0].clone(), rows[:, 1:].half(), strict=True)
         return [_OnDevice(*own, tokens.get(number)) for number, own in enumerate(parts)]
 
-    def _read(self, photos: Sequence[_OnDevice], claims: Sequence[ClaimText]) -> list[Reading]:
+    def _read(self, photos: Sequence[_OnDevice], claims: Sequence[ClaimText]) -> list[ClaimReading]:
         sentences, words = self._vectors(claims)
         lengths = torch.tensor([len(claim.words) for claim in claims])
         vectors = torch.stack([photo.vector for photo in photos])
@@ -140,7 +140,7 @@ class GpuEngine:
             chances[chosen], faults[chosen, :longest] = second
         on_host = (own.cpu().numpy() for own in (chances, faults, alignment.half(), sentences))
         rows = zip(*on_host, checkable.tolist(), lengths.tolist(), strict=True)
-        return [Reading(p, f[:n], a[:n], s.copy(), ok) for p, f, a, s, ok, n in rows]
+        return [ClaimReading(p, f[:n], a[:n], s.copy(), ok) for p, f, a, s, ok, n in rows]
 
     def _vectors(self, claims: Sequence[ClaimText]) -> tuple[Tensor, Tensor]:
         """Each claim's vector, and its words', padded."""

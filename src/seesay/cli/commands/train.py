@@ -13,7 +13,7 @@ from seesay.errors import InputError, ModelError, needs_extra
 from seesay.networks.alignve import names
 
 if TYPE_CHECKING:
-    from seesay.papers.alignve.trainer import Settings
+    from seesay.papers.alignve.trainer import TrainingSetup
 
 app = typer.Typer()
 
@@ -172,8 +172,8 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _settings(changes: dict[str, Any], resnet: str, detector: str, bf16: bool) -> "Settings":
-    from seesay.papers.alignve.trainer import Settings
+def _settings(changes: dict[str, Any], resnet: str, detector: str, bf16: bool) -> "TrainingSetup":
+    from seesay.papers.alignve.trainer import TrainingSetup
     from seesay.training.loop import Recipe
 
-    return Settings(Recipe(**changes), resnet=resnet, detector=detector, bf16=bf16)
+    return TrainingSetup(Recipe(**changes), resnet=resnet, detector=detector, bf16=bf16)

@@ -32,7 +32,7 @@ class PairingStep(NamedTuple):
 
 
 @dataclass
-class Question:
+class Offer:
     """`item` is None when none is left. Unless `is_ranked`, `partners` are in their own order."""
 
     item: Item | None
@@ -79,10 +79,10 @@ class Pairing:
             raise InputError(f"the {item.side} items are not photos")
         return Path(self._sides[item.side].collection.items[item.row])
 
-    def question(self, search: str = "", *, start: int = 0, count: int = OFFERS) -> Question:
+    def question(self, search: str = "", *, start: int = 0, count: int = OFFERS) -> Offer:
         """The next item, and its likeliest partners among those that have the words of `search`."""
         if (row := self._next()) is None:
-            return Question(None, [], False, None)
+            return Offer(None, [], False, None)
         (order, is_ranked), right = self._fits.partners(row), self._sides["right"]
         words, named = search_words(search), right.rows.get(search.strip())
         found = chain(
@@ -92,7 +92,7 @@ class Pairing:
         rows = list(islice(found, start, start + count + 1))
         partners = [self.item("right", other) for other in rows[:count]]
         more = start + count if len(rows) > count else None
-        return Question(self.item("left", row), partners, is_ranked, more)
+        return Offer(self.item("left", row), partners, is_ranked, more)
 
     def pairs(self, search: str = "") -> list[RowPair]:
         """Latest first: those whose two items have the words of `search` between them."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from torchvision.ops import box_convert, roi_align
 from torchvision.transforms.functional import normalize
 
 from seesay.networks.alignve.names import REGIONS
-from seesay.networks.pretrained import load_pretrained
+from seesay.networks.pretrained import cache_first, timm_model
 from seesay.photos import Photo, PhotoFile, open_photo
 
 GRID = math.isqrt(REGIONS)
@@ -124,13 +125,13 @@ class DetrExtractor(RoiExtractor):
 
 def load_extractor(kind: str, name: str, device: torch.device) -> Extractor:
     """A timm ResNet for "grid"; for "roi", torchvision's Faster R-CNN or a DETR on the hub."""
-    extractor = load_pretrained(name, lambda: _build_extractor(kind, name))
+    extractor = cache_first(name, partial(_build_extractor, kind, name))
     return extractor.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
 
 
-def _build_extractor(kind: str, name: str) -> Extractor:
+def _build_extractor(kind: str, name: str, *, local_files_only: bool) -> Extractor:
     if kind == "grid":
-        resnet = timm.create_model(name, pretrained=True, num_classes=0, global_pool="")
+        resnet = timm_model(name, local_files_only=local_files_only, num_classes=0, global_pool="")
         if not isinstance(resnet, timm.models.ResNet):
             raise TypeError("it is not a ResNet")
         return GridExtractor(resnet)
@@ -141,7 +142,8 @@ def _build_extractor(kind: str, name: str) -> Extractor:
         return FasterRcnnExtractor(get_model(name, weights=weights))
     from transformers import DetrForObjectDetection
 
-    return DetrExtractor(DetrForObjectDetection.from_pretrained(name, use_safetensors=True))
+    load = partial(DetrForObjectDetection.from_pretrained, use_safetensors=True)
+    return DetrExtractor(load(name, local_files_only=local_files_only))
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from seesay.datasets.labelled import LabelledPair
 from seesay.errors import InputError
 from seesay.files import replacing
 from seesay.papers.alignve import published
-from seesay.papers.alignve.trainer import Settings, Trainer
+from seesay.papers.alignve.trainer import Trainer, TrainingSetup
 from seesay.training.loop import best_epoch
 
 HEADLINE = ("alignve-grid", "alignve-roi", "butd", "hypothesis-only")
@@ -33,7 +33,7 @@ class Run:
         parts = self.model, self.resnet, "corrected" * self.corrected, f"{self.epochs}-epochs"
         return "_".join(filter(None, parts)).replace("/", "-").replace(":", "-")
 
-    def settings(self, shared: Settings) -> Settings:
+    def settings(self, shared: TrainingSetup) -> TrainingSetup:
         recipe = replace(shared.recipe, epochs=self.epochs)
         return replace(shared, recipe=recipe, resnet=self.resnet or shared.resnet)
 
@@ -42,7 +42,7 @@ class Run:
 class RunPlan:
     """Each table's runs. With `short_epochs`, only the headline models also run to convergence."""
 
-    settings: Settings
+    settings: TrainingSetup
     short_epochs: int | None = None
     sweep: Sequence[str] = SWEEP
 

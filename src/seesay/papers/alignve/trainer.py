@@ -37,7 +37,7 @@ _SCORING_BATCH = 128
 
 
 @dataclass(frozen=True)
-class Settings:
+class TrainingSetup:
     """The defaults are the paper's."""
 
     recipe: Recipe = field(default_factory=Recipe)
@@ -56,7 +56,7 @@ class Trainer:
     """`cache` is the folder for region features."""
 
     def __init__(
-        self, name: str, settings: Settings, vocabulary: Vocabulary, cache: Path, device: str
+        self, name: str, settings: TrainingSetup, vocabulary: Vocabulary, cache: Path, device: str
     ) -> None:
         self.name, self.settings, self.vocabulary, self._cache = name, settings, vocabulary, cache
         self._accelerator = find_accelerator(device)
@@ -159,7 +159,7 @@ class Trainer:
 
 def train_model(
     name: str,
-    settings: Settings,
+    settings: TrainingSetup,
     training: Sequence[LabelledPair],
     dev: Sequence[LabelledPair],
     out: Path,
