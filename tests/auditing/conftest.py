@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import tarfile
 
 import numpy as np
@@ -37,6 +38,7 @@ class ColourChecker:
 
     def __init__(self):
         self.seen = []
+        self.splits = False  # whether each sentence, line or tag is a claim of its own
 
     def check_many(self, pairs, *, on_error):
         for photo, text in pairs:
@@ -53,6 +55,17 @@ class ColourChecker:
     def _check(self, photo, text):
         distances = np.abs(np.array(list(COLOURS.values())) - photo.pixels[0, 0]).sum(axis=1)
         photo_vector = np.eye(len(COLOURS))[distances.argmin()]
+        whole = self._claim(photo_vector, text, 0)
+        parts = re.finditer(r"[^\s.,\-][^\n.,]*\.?", text) if self.splits else ()
+        judged = [self._claim(photo_vector, part[0], part.start()) for part in parts] or [whole]
+        claims, words = [claim for claim, *_ in judged], [word for _, word, _ in judged if word]
+        worst, word, reason = min(judged, key=lambda own: (not own[0].checkable, _support(own[0])))
+        heat = np.arange(196.0).reshape(1, 14, 14).repeat(len(words), axis=0)
+        seen = photo.size, photo_vector, heat, reason, _support(worst)
+        return Verdict(text, worst.label, worst.probabilities, words, claims, word, *seen)
+
+    @staticmethod
+    def _claim(photo_vector, text, start):
         text_vector = np.array([colour in text for colour in COLOURS], float)
         label, chances, suspect, reason = "supported", (0.9, 0.07, 0.03), None, None
         if text_vector.any() and not text_vector @ photo_vector:
@@ -62,13 +75,15 @@ class ColourChecker:
             label, chances, suspect = "unclear", (0.35, 0.55, 0.1), "maybe"
         elif reason := next((name for name in REASONS if name in text), None):
             label, chances = "unclear", (0.0, 1.0, 0.0)
-        word = suspect and Word(suspect, text.find(suspect), text.find(suspect) + len(suspect), 0.1)
+        at = suspect and start + text.find(suspect)
+        word = suspect and Word(suspect, at, at + len(suspect), 0.1)
         chances = dict(zip(("supported", "unclear", "contradicted"), chances, strict=True))
-        claims = [Claim(text, 0, len(text), label, chances, vector=text_vector + 0.01)]
-        heat = np.arange(196.0).reshape(1, 14, 14)
-        return Verdict(
-            text, label, chances, [word], claims, word, photo.size, photo_vector, heat, reason
-        )
+        traits = reason != "uncheckable", text.startswith("It "), text_vector + 0.01
+        return Claim(text, start, start + len(text), label, chances, *traits), word, reason
+
+
+def _support(claim):
+    return claim.probabilities["supported"]
 
 
 class Workshop:
@@ -151,7 +166,7 @@ class Workshop:
     def audit(self, data=None, out=None, **options):
         self.checker.seen.clear()
         options = {"repair": False, "progress": False, "checker": self.checker} | options
-        self.summary = audit(data or self.data, out or self.out, **options)
+        self.summary = audit(self.data if data is None else data, out or self.out, **options)
         return self.results(out)
 
     def recaption(self, old, new):
@@ -181,6 +196,7 @@ class Workshop:
 
     def results(self, out=None):
         frame = pd.read_parquet((out or self.out) / "results.parquet").astype(object)
+        frame["claims"] = [claims if claims is None else list(claims) for claims in frame.claims]
         return frame.where(frame.notna(), None)
 
     def rows(self, *columns, **options):

@@ -1,20 +1,22 @@
 """An audit from start to finish: read, judge what is new, propose repairs, write the results."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from itertools import chain
+from typing import Any
 
 from joblib import cpu_count
 
 from seesay import console
+from seesay.auditing.comparing.grouping import grouped
 from seesay.auditing.engines.decoding import Decoders, hash_of
 from seesay.auditing.engines.judging import Engine, Scorer, judge
 from seesay.auditing.forecast import Forecast
+from seesay.auditing.opening import opened, read_options
 from seesay.auditing.repair import Tracker, propose_repairs
 from seesay.auditing.report.page import write_report
 from seesay.auditing.store.folder import (
@@ -24,7 +26,6 @@ from seesay.auditing.store.folder import (
     AuditRecord,
     Summary,
     check_writable,
-    locked,
 )
 from seesay.auditing.store.results import write_results
 from seesay.auditing.store.survey import survey
@@ -32,16 +33,13 @@ from seesay.auditing.store.verdict_cache import VERDICTS, VerdictCache, open_ver
 from seesay.auditing.store.worklist import Worklist, open_worklist
 from seesay.checking import Checker
 from seesay.checking.folders import Settings, open_model
+from seesay.datasets.frames import Frame, is_frame
 from seesay.datasets.layouts import (
     LOOKED_FOR,
     Dataset,
     PhotoReader,
     ReadOptions,
-    expand,
-    open_dataset,
 )
-from seesay.datasets.tables.encodings import check_encoding
-from seesay.datasets.walking import AUDIT_MARKER
 from seesay.errors import InputError
 from seesay.files import StrPath
 
@@ -49,12 +47,13 @@ _MOST_DECODERS = 16
 
 
 def audit(
-    data: StrPath | Sequence[StrPath],
+    data: StrPath | Sequence[StrPath] | Any,
     out: StrPath,
     *,
     layout: str | None = None,
     image_column: str | None = None,
-    text_column: str | None = None,
+    text_column: str | Sequence[str] | None = None,
+    group_by: str | None = None,
     images: StrPath | None = None,
     encoding: str | None = None,
     model: StrPath | None = None,
@@ -73,8 +72,12 @@ def audit(
 
     Args:
         data: A folder, a file, several files, or a pattern such as "shards/{000..099}.tar".
+            Or a pandas or Polars DataFrame, an Arrow table or a Hugging Face Dataset, whose photos
+            are paths, bytes or images. A copy of it is kept in `out`.
         out: A new or empty folder, or that of an earlier audit.
         layout, image_column, text_column: How to read the data, where that is in doubt.
+            Several text columns of a table are all audited, and compared.
+        group_by: The column whose values name groups of rows to compare.
         images: The folder of the photos that a table names, or the root of a web site.
         encoding: That of the text files that are not Unicode, such as "cp1251" or "gbk".
         model, quick, device, exact: As for Checker.
@@ -94,22 +97,11 @@ def audit(
     views = checker.views if checker else open_model(model).as_head("an audit").views(settings)
     if views is None:
         raise InputError("the checker has a model of the AlignVE paper, which an audit cannot use")
-    folder, paths = check_writable(out), expand(data)
-    if any(path.resolve().is_relative_to(folder.resolve()) for path in paths):
-        raise InputError(f"the data lies within {folder}: an audit needs a folder of its own")
-    photo_folder = None if images is None else os.path.abspath(images)  # noqa: PTH100
-    options = ReadOptions(
-        layout, image_column, text_column, photo_folder, encoding and check_encoding(encoding)
-    )
-    dataset = open_dataset(paths, options)
-    record = AuditRecord(
-        [str(path) for path in paths], replace(options, layout=dataset.layout.name)
-    )
+    folder, frame = check_writable(out), Frame(data) if is_frame(data) else None
+    options = read_options(layout, image_column, text_column, images, encoding)
 
     with ExitStack() as stack:
-        stack.enter_context(locked(folder))
-        if not (folder / AUDIT_MARKER).exists():
-            record.save(folder)
+        dataset, record = stack.enter_context(opened(frame or data, options, folder))
         earlier, had_cache = AuditRecord.load(folder), (folder / VERDICTS).exists()
         decoders = stack.enter_context(
             closing(Decoders(min(cpu_count(), _MOST_DECODERS), decode_timeout, views))
@@ -128,10 +120,10 @@ def audit(
             record.model = setup.fingerprint
             engine = stack.enter_context(closing(RayEngine(ray, setup)))
         cache = stack.enter_context(open_verdict_cache(folder, record.model))
-        run = record.data, record.options, record.model, version("seesay"), FORMAT, repair
-        inputs = _digest([run], dataset.stamps())
+        run = record.data, record.options, record.model, version("seesay"), FORMAT
+        inputs = _digest([run, repair, group_by], dataset.stamps())
         is_whole = had_cache and all((folder / name).is_file() for name in (RESULTS, REPORT))
-        standing = earlier.outcome if is_whole else None
+        standing = earlier.outcome and replace(earlier.outcome, frame=frame) if is_whole else None
         # Nothing is new if the signature is as before. Unless some row has to be tried again,
         # that shows from the files' sizes and times alone.
         if standing and _digest([inputs], cache.watched_photos()) == earlier.signature:
@@ -139,7 +131,7 @@ def audit(
 
         worklist = stack.enter_context(open_worklist(folder, cache))
         track = partial(console.progress, logged=True, shown=progress)
-        _read(dataset, worklist, track)
+        _read(dataset, worklist, track, record.options, group_by)
         record.save(folder)
         judged = _judge_new_rows(worklist, cache, engine, track, progress and bool(views.close_up))
         record.signature = _digest([inputs], worklist.photos(), worklist.failures())
@@ -158,7 +150,12 @@ def audit(
             found.repairs,
             judged,
             dataset.notes,
+            frame=frame,
         )
+        if options.more_text_columns or group_by:
+            from seesay.auditing.comparing.tallying import compare
+
+            summary.comparison = compare(folder, by_column=bool(options.more_text_columns))
         write_report(summary, found, record, cache, decoders)
         worklist.watch_photos()
         record.outcome = summary
@@ -173,8 +170,16 @@ def _digest(*sequences: Iterable[object]) -> str:
     return digest.hexdigest()
 
 
-def _read(dataset: Dataset, worklist: Worklist, track: Tracker) -> None:
-    worklist.add(track(dataset.pairs(), "Reading rows"))
+def _read(
+    dataset: Dataset, worklist: Worklist, track: Tracker, options: ReadOptions, group_by: str | None
+) -> None:
+    pairs = grouped(dataset.pairs(), group_by) if group_by else dataset.pairs()
+    worklist.add(track(pairs, "Reading rows"))
+    if options.more_text_columns and not worklist.has_any("text_column"):
+        raise InputError(
+            f"{dataset.files} is not a table, so it cannot have several text columns: audit one"
+            " field at a time, or compare folders with --group-by folder"
+        )
     if not worklist.has_any("text" if dataset.layout.needs_text else "image"):
         cause = f" ({error})" if (error := worklist.first_error()) else ""
         raise InputError(f"no image-text pairs in {dataset.files}{cause}. Looked for {LOOKED_FOR}")

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from seesay.datasets.filenames import AUXILIARY, names_a_photo
+from seesay.datasets.pair import ReadOptions
 from seesay.datasets.tables import Table, cell_text, plain_name, read_tables
 from seesay.datasets.tables.cells import is_number
 from seesay.errors import InputError
@@ -72,7 +73,7 @@ def read_pair_tables(
 def pair_columns(
     table: Table,
     is_photo: Callable[[str], bool],
-    chosen: tuple[str | None, str | None] | None = None,
+    chosen: ReadOptions | None = None,
 ) -> PairColumns:
     """`is_photo` says whether a name leads to a photo.
 
@@ -82,7 +83,7 @@ def pair_columns(
     sample = [row.cells for row in rows if not row.problem]
     cells = [[row[index] for row in sample if row[index]] for index in range(len(table.columns))]
     files = [i for i, found in enumerate(cells) if 2 * sum(map(names_a_photo, found)) > len(found)]
-    photo_name, text_name = chosen or (None, None)
+    photo_name, text_names = (chosen.image_column, chosen.text_columns) if chosen else (None, [])
 
     def has_photos(index: int) -> bool:
         return index in files or any(isinstance(c, str) and is_photo(c) for c in cells[index])
@@ -97,19 +98,22 @@ def pair_columns(
     usual = table.matching(PHOTO_RANKS[0] + PHOTO_RANKS[1])
     is_sure = any(i in usual or has_photos(i) for i in photos)
     texts = next(filter(None, _text_candidates(table, cells, photos, is_sure)), [])
-    if text_name:
-        texts = _named(table, text_name)
-
     is_series = all(_NUMBERED.fullmatch(plain_name(table.columns[index])) for index in texts)
+    choices: dict[str | None, list[int]] = {name: _named(table, name) for name in text_names}
+    choices = choices or {None: texts}
+    texts = list(dict.fromkeys(index for found in choices.values() for index in found))
+
     options = ("--image-column", "--text-column") if chosen else ("", "")
     if not photos:
         raise NotPairsError(table.lacks(PHOTO_NAMES, "photo", options[0], photo_name))
-    if not texts:
-        raise NotPairsError(table.lacks(TEXT_NAMES, "text", options[1], text_name))
+    for name, found in choices.items():
+        if not found:
+            raise NotPairsError(table.lacks(TEXT_NAMES, "text", options[1], name))
     if photos[1:]:
         raise ColumnDoubtError(table.has_several(photos, "photo", options[0]))
-    if texts[1:] and not is_series:
-        raise ColumnDoubtError(table.has_several(texts, "text", options[1]))
+    for name, found in choices.items():
+        if found[1:] and (name or not is_series):
+            raise ColumnDoubtError(table.has_several(found, "text", options[1]))
     if photos[0] in texts:
         raise ColumnDoubtError(f"{table.listed(photos)} cannot be both the photo and the text")
     return PairColumns(photos[0], texts, folders[0] if folders else None)

@@ -52,6 +52,8 @@ class Pair(NamedTuple):
     sample: str | None = None  # neighbours that share it stay or go together
     others: tuple[list[str | None], list[Any]] | None = None  # a table's cells, named if not above
     companions: Sequence[Companion] = ()
+    text_column: str | None = None  # in a table, the name of the one that holds the text
+    group: str | None = None  # of rows to be compared
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ class ReadOptions:
     text_column: str | None = None
     images: str | None = None
     encoding: str | None = None
+    more_text_columns: Sequence[str] = ()  # to be compared with `text_column`
+
+    @property
+    def text_columns(self) -> list[str]:
+        return [self.text_column, *self.more_text_columns] if self.text_column else []
 
 
 def file_ref(path: str) -> PhotoRef | None:

@@ -8,7 +8,7 @@ from seesay.datasets.filenames import is_clutter
 from seesay.errors import InputError
 
 AUDIT_MARKER = "seesay-audit.json"
-DROPPED_LIST = "seesay-dropped.csv"
+DROPPED_LIST, TRIMMED_LIST = LISTS = "seesay-dropped.csv", "seesay-trimmed.csv"
 
 
 def walk(folder: Path, on_unreadable: Callable[[str], None] | None = None) -> Iterator[str]:
@@ -29,7 +29,7 @@ def walk(folder: Path, on_unreadable: Callable[[str], None] | None = None) -> It
             visited.add(real)
             with os.scandir(folder) as entries:
                 for entry in entries:
-                    if is_clutter(entry.name) or entry.name == DROPPED_LIST:
+                    if is_clutter(entry.name) or entry.name in LISTS:
                         continue
                     if not is_folder(entry):
                         yield prefix + entry.name

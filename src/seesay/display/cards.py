@@ -1,10 +1,11 @@
 """How a row is shown, in the report and on the web pages alike."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -14,12 +15,19 @@ Result = Mapping[str, Any]  # a row of an audit's results
 _SHOWN_CHARACTERS = 400
 
 
+class Stretch(NamedTuple):
+    """A false claim, or the text between two, as (text, whether it is a suspect word)."""
+
+    pieces: list[tuple[str, bool]]
+    is_false: bool
+
+
 @dataclass
 class Card:
-    """One row as the `card` macro shows it. `text` is before, within and after the suspect."""
+    """One row as the `card` macro shows it."""
 
     result: Result
-    text: tuple[str, str, str]
+    text: list[Stretch]
     finding: str | None  # what the row's finding means
     photo: Thumbnail | None = None
     heat: bytes | None = None
@@ -48,15 +56,28 @@ def kinds_of(result: Result) -> list[str]:
     return [kind for kind in kinds if kind]
 
 
-def marked_text(result: Result, *, whole: bool = False) -> tuple[str, str, str]:
-    """Unless it is wanted `whole`, a long text is cut down to what surrounds its suspect word."""
+def marked_text(result: Result, false: Sequence[Any], *, whole: bool = False) -> list[Stretch]:
+    """`false` has claims of the row. Unless it is wanted `whole`, a long text is cut down to what
+    surrounds its first fault.
+    """
     text = result["text"] or result.get("unread_text") or ""
-    start, end = result["suspect_start"] or 0, result["suspect_end"] or 0
-    most = len(text) if whole else _SHOWN_CHARACTERS
-    before, word, after = text[:start], text[start:end][:most], text[end:]
-    if len(before) > most:
-        before = "…" + before[-most:]
-    return before, word, after[:most] + "…" * (len(after) > most)
+    claims = [(claim.start, claim.end) for claim in false]
+    words = [(result["suspect_start"], result["suspect_end"])]
+    words += [(claim.suspect_start, claim.suspect_end) for claim in false]
+    words = [word for word in words if word[0] is not None]
+    centre, most = (words + claims + [(0, 0)])[0][0], len(text) if whole else _SHOWN_CHARACTERS
+    first, last = max(centre - most, 0), min(centre + most, len(text))
+    cuts = {first, last, *(at for span in claims + words for at in span if first < at < last)}
+
+    def within(spans: list[tuple[int, int]], at: int) -> tuple[int, int] | None:
+        return next((span for span in spans if span[0] <= at < span[1]), None)
+
+    stretches = [
+        Stretch([(text[a:b], bool(within(words, a))) for a, b in spans], claim is not None)
+        for claim, spans in groupby(pairwise(sorted(cuts)), lambda span: within(claims, span[0]))
+    ]
+    gap = [Stretch([("…", False)], False)]
+    return gap * (first > 0) + stretches + gap * (last < len(text))
 
 
 def to_base64(content: bytes) -> str:

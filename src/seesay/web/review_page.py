@@ -12,6 +12,7 @@ from seesay.auditing.findings import FINDINGS
 from seesay.auditing.review.entries import Entry
 from seesay.auditing.review.session import Choice, Positions, Review
 from seesay.auditing.store.results import Result
+from seesay.auditing.trimming import false_claims
 from seesay.display.cards import Card, marked_text
 from seesay.display.thumbnails import Thumbnail, preview
 from seesay.errors import InputError
@@ -93,7 +94,8 @@ def _card(review: Review, entry: Entry) -> dict[str, Any]:
             return None
 
     shown, photo = entry.shown, picture(entry.result, 900)
-    card = Card(shown, marked_text(shown, whole=True), FINDINGS.get(shown["finding"]), photo)
+    text = marked_text(shown, false_claims(shown), whole=True)
+    card = Card(shown, text, FINDINGS.get(shown["finding"]), photo)
     if entry.partner:
         card.partner, card.partner_photo = entry.partner.result, picture(entry.partner.result, 400)
     return {"shown": card, "trouble": troubles[0] if troubles and not shown["error"] else None}

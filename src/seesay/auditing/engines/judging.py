@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 from seesay.auditing.engines.decoding import Decoded, Decoders
+from seesay.auditing.store.claims import pack_claims
 from seesay.backbones.views import Views
 from seesay.checking.verdict import LABELS, Verdict
 from seesay.datasets.layouts import PhotoRef
@@ -53,7 +54,9 @@ class Score(NamedTuple):
     suspect_end: int | None
     heat: bytes | None  # the suspect word's, HEAT_SIDE squared
     vectors: bytes | None  # the text's and the photo's, see `unpack_vectors`
-    reason: str | None = None  # why it was left unclear without being judged
+    reason: str | None  # why it was left unclear without being judged
+    score: float | None  # None, like `claims`, in a verdict from an audit of format 1
+    claims: str | None  # see `pack_claims`
 
 
 class Judged(NamedTuple):
@@ -91,9 +94,8 @@ def _score(verdict: Verdict) -> Score:
     if (supported < DOUBTFUL and not verdict.reason) or verdict.label == "contradicted":
         both = np.stack([sum(claim.vector for claim in verdict.claims), verdict.photo_vector])
         vectors = both.astype("<f2").tobytes()
-    return Score(
-        verdict.label, supported, unclear, contradicted, start, end, heat, vectors, verdict.reason
-    )
+    details = heat, vectors, verdict.reason, float(verdict.score), pack_claims(verdict)
+    return Score(verdict.label, supported, unclear, contradicted, start, end, *details)
 
 
 def unpack_vectors(packed: Iterable[bytes]) -> tuple[np.ndarray, np.ndarray]:

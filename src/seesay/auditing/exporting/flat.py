@@ -12,6 +12,7 @@ import pyarrow as pa
 from seesay.auditing.store.results import SCHEMA, Result, write_parquet
 from seesay.auditing.store.worklist import storable
 from seesay.datasets.columns import is_rival
+from seesay.datasets.frames import EMBEDDED
 from seesay.datasets.layouts import Copy, Dataset, Pair, PhotoReader
 from seesay.datasets.layouts.copying import name_by_content
 from seesay.datasets.tables import plain_name, write_csv
@@ -25,12 +26,13 @@ _OWN = (
     "p_supported",
     "p_unclear",
     "p_contradicted",
+    "score",
+    "suspect",
     "finding",
     "error",
     "source",
     "place",
 )
-_EMBEDDED = pa.struct({"bytes": pa.binary(), "path": pa.string()})
 _GROUP_BYTES = 32 << 20
 
 
@@ -39,10 +41,12 @@ def write_flat(
 ) -> None:
     """Photos that lie inside other files are embedded in Parquet, and unpacked beside a CSV."""
     other_columns: dict[tuple[str, int], Any] = {}
-    has_packed = False
+    has_packed, text_columns = False, set()
     for pair in dataset.pairs():
         other_columns |= _other_cells(pair, {})
+        text_columns.add(pair.text_column)
         has_packed |= pair.photo is not None and pair.photo.kind != "file"
+    own = (*_OWN, "text_column") if len(text_columns - {None}) > 1 else _OWN
     is_parquet = path.suffix.lower() == ".parquet"
     embeds, reader = is_parquet and has_packed, PhotoReader()
 
@@ -59,12 +63,12 @@ def write_flat(
         return [
             {"bytes": content, "path": image} if embeds else image,
             _sound_text(pair, result),
-            *(result[name] for name in _OWN),
+            *(result[name] for name in own),
             *(_as_text(others.get(column)) for column in other_columns),
         ]
 
-    fields = [pa.field("image", _EMBEDDED if embeds else pa.string())]
-    fields += [SCHEMA.field(name) for name in ("text", *_OWN)]
+    fields = [pa.field("image", EMBEDDED if embeds else pa.string())]
+    fields += [SCHEMA.field(name) for name in ("text", *own)]
     taken = {plain_name(field.name) for field in fields}
     for name, _ in other_columns:
         while plain_name(name) in taken or is_rival(name):

@@ -14,23 +14,25 @@ from seesay.auditing.exporting.selection import DROPPED_BY_DEFAULT, Fate, select
 from seesay.auditing.exporting.unchanged import unchanged_rows
 from seesay.auditing.store.decisions import Decisions
 from seesay.auditing.store.folder import check_kinds, is_vacant, load_finished
-from seesay.auditing.store.results import Result
+from seesay.auditing.store.results import Result, results_format
 from seesay.datasets.layouts import Copy, Pair, open_dataset
 from seesay.datasets.scratch import DiskList
 from seesay.datasets.tables import write_csv
-from seesay.datasets.walking import DROPPED_LIST
+from seesay.datasets.walking import DROPPED_LIST, TRIMMED_LIST
 from seesay.errors import InputError
 from seesay.files import StrPath
 
 FORMATS = ("same", "csv", "parquet", "labels")
 DROPPED_COLUMNS = ("source", "place", "image", "text", "reason", "p_supported", "repair_image")
+TRIMMED_COLUMNS = ("source", "place", "image", "removed", "reason", "suspect", "p_supported")
 
 
 @dataclass
 class Exported:
     """`dropped` has the values of DROPPED_COLUMNS for each row left out.
 
-    `reviewed` counts the rows that a person's decision settled.
+    `removed` has those of TRIMMED_COLUMNS for each claim that trimming took out, and `trimmed`
+    counts the kept rows that lost one. `reviewed` counts the rows that a person's decision settled.
     """
 
     path: Path
@@ -39,6 +41,9 @@ class Exported:
     dropped_list: Path | None = None
     reviewed: int = 0
     notes: list[str] = field(default_factory=list)
+    trimmed: int = 0
+    removed: DiskList = field(default_factory=DiskList)
+    removed_list: Path | None = None
 
 
 def export(
@@ -48,18 +53,22 @@ def export(
     format: str | None = None,
     min_supported: float | None = None,
     drop: Iterable[str] = DROPPED_BY_DEFAULT,
+    trim: bool = False,
 ) -> Exported:
     """Write a finished audit's kept rows to `out`. The model is not needed.
 
-    A decision made in review overrules `min_supported` and `drop`.
+    A decision made in review overrules `min_supported`, `drop` and `trim`.
 
     Args:
         audit: The audit's folder.
         out: A new or empty folder; or a new .csv or .parquet file, for a table without photo files.
         format: "same" for the input's own layout, "csv" or "parquet"; or "labels" for the
             review's decisions alone, as a table to train on.
-        min_supported: Also drop every judged row whose p_supported is lower.
+        min_supported: Also drop every judged row whose p_supported is lower. With `trim`, remove
+            every claim whose p_supported is lower instead.
         drop: The labels and findings to drop, and "error" for rows that could not be judged.
+        trim: Take the false sentences, lines and tags out of a caption, and keep its row if
+            anything checkable is left.
     """
     folder, target = Path(audit), Path(os.path.abspath(out))  # noqa: PTH100
     kinds = check_kinds([drop] if isinstance(drop, str) else list(drop), "--drop")
@@ -68,6 +77,13 @@ def export(
     take_back(target)
     format, is_one_file = _check_target(target, format)
     record, _ = load_finished(folder)
+    if trim and format == "labels":
+        raise InputError("labels come from a review's decisions alone: leave out --trim")
+    if trim and results_format(folder) == 1:
+        raise InputError(
+            f"{folder} was audited by an earlier seesay, which kept no claims to trim: run seesay"
+            " audit again, into the same folder"
+        )
     if not any(Path(data).exists() for data in record.data):
         raise InputError(
             f"the data is no longer at {record.data[0]}: run seesay audit on its new place,"
@@ -85,7 +101,7 @@ def export(
         with building(target) as partial:
             return Exported(Path(out), write_labels(decided, partial), reviewed=len(decided))
     done = Exported(Path(out))
-    fates = select(((*row, decision_of(row[1])) for row in rows), kinds, min_supported)
+    fates = select(((*row, decision_of(row[1])) for row in rows), kinds, min_supported, trim)
     if is_one_file:
         write_flat(dataset, _kept(fates, done, None), target, None)
         return done
@@ -98,6 +114,9 @@ def export(
             write_flat(dataset, _kept(fates, done, copy), copy.target(f"pairs.{format}"), copy)
             copy.finish()
         write_csv(copy.target(DROPPED_LIST), DROPPED_COLUMNS, done.dropped)
+        if trim:
+            write_csv(copy.target(TRIMMED_LIST), TRIMMED_COLUMNS, done.removed)
+            done.removed_list = Path(out, TRIMMED_LIST)
     done.dropped_list, done.notes = Path(out, DROPPED_LIST), [*done.notes, *copy.notes]
     return done
 
@@ -119,8 +138,12 @@ def _kept(
 ) -> Iterator[tuple[Pair, Result]]:
     """The kept rows, with any new caption. Every row is counted in `done`, and told to `copy`."""
     unjudged = 0
-    for pair, result, decision, reason in fates:
-        caption = (decision and decision.caption) or ""
+    for fate in fates:
+        (pair, result, decision, reason, trimming), change = fate, fate.change
+        caption = (change and change.caption) or ""
+        where = itemgetter("source", "place", "image")(result)
+        for claim, cause in trimming.removed if trimming else ():
+            done.removed.append((*where, claim.text, cause, claim.suspect, claim.p_supported))
         done.reviewed += decision is not None
         unjudged += result["row"] is None
         if caption and not (pair.image or pair.photo or pair.text):
@@ -132,7 +155,8 @@ def _kept(
             done.dropped.append(itemgetter(*DROPPED_COLUMNS)(result | {"reason": reason}))
         else:
             done.kept += 1
-            yield pair, decision.applied_to(result) if decision else result
+            done.trimmed += trimming is not None
+            yield pair, change.applied_to(result) if change else result
     if unjudged:
         done.notes.append(
             f"{unjudged:,} kept rows were not read by the release that made this audit:"

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 from seesay.auditing.store.decisions import Decision
 from seesay.auditing.store.results import Result
+from seesay.auditing.trimming import Trimming, trimming_of
+from seesay.checking.trimming import MIN_SUPPORTED
 from seesay.datasets.pair import Pair
 
 DROPPED_BY_DEFAULT = ("contradicted",)
+EMPTIED = "nothing checkable is left after trimming"
 _DECIDED = {"drop": "dropped in review", "moved": "caption moved in review"}
 
 
@@ -17,15 +20,22 @@ class Fate(NamedTuple):
     result: Result
     decision: Decision | None
     reason: str | None  # why it is dropped
+    trimming: Trimming | None = None
+
+    @property
+    def change(self) -> Decision | None:
+        """What a person decided, or else what trimming comes to."""
+        return self.trimming.as_decision() if self.trimming else self.decision
 
 
 def select(
     rows: Iterable[tuple[Pair, Result, Decision | None]],
     kinds: Container[str],
     min_supported: float | None,
+    trim: bool,
 ) -> Iterator[Fate]:
     """The rows of one sample stay or go together. They go if any does, unless a person kept one."""
-    fates = (Fate(*row, reason_to_drop(row[1], kinds, min_supported, row[2])) for row in rows)
+    fates = ((_trimmed if trim else _whole)(*row, kinds, min_supported) for row in rows)
     for (_, key), group in groupby(fates, lambda fate: (fate.pair.source, fate.pair.sample)):
         if key is None:
             yield from group
@@ -35,6 +45,33 @@ def select(
         goes = any(fate.reason for fate in deciding)
         for fate in sample:
             yield fate._replace(reason=(fate.reason or "its sample is dropped") if goes else None)
+
+
+def _whole(
+    pair: Pair,
+    result: Result,
+    decision: Decision | None,
+    kinds: Container[str],
+    min_supported: float | None,
+) -> Fate:
+    return Fate(pair, result, decision, reason_to_drop(result, kinds, min_supported, decision))
+
+
+def _trimmed(
+    pair: Pair,
+    result: Result,
+    decision: Decision | None,
+    kinds: Container[str],
+    min_supported: float | None,
+) -> Fate:
+    """The threshold is then for each claim, and `kinds` are looked for in what is left."""
+    threshold = MIN_SUPPORTED if min_supported is None else min_supported
+    if decision or not (trimming := trimming_of(result, threshold)):
+        return _whole(pair, result, decision, kinds, None)
+    if trimming.text is None:
+        return Fate(pair, result, None, EMPTIED, trimming)
+    left = trimming.as_decision().applied_to(result)
+    return Fate(pair, result, None, reason_to_drop(left, kinds), trimming)
 
 
 def is_judged(result: Result) -> bool:

@@ -14,6 +14,7 @@ from seesay.auditing.store.folder import AuditRecord, Summary
 from seesay.auditing.store.results import Result, photo_of, pick_results
 from seesay.auditing.store.survey import Survey
 from seesay.auditing.store.verdict_cache import VerdictCache
+from seesay.auditing.trimming import false_claims
 from seesay.datasets.layouts import PhotoReader
 from seesay.display.cards import Card, marked_text, templates, to_base64
 from seesay.display.thumbnails import Thumbnail, heat_png
@@ -30,7 +31,8 @@ def write_report(
     cards, digests = [], _digests(results[row] for row in sorted(found.shown))
     for result in map(results.__getitem__, found.shown):
         finding = FINDINGS.get(result["finding"])
-        card = Card(result, marked_text(result), finding, photos.get(result["row"]))
+        text = marked_text(result, false_claims(result))
+        card = Card(result, text, finding, photos.get(result["row"]))
         card.review_link = f"/review?row={digests[result['row']]}"
         score = result["label"] and cache.score(result["text"], bytes.fromhex(result["photo_hash"]))
         if score and score.heat:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from seesay.auditing.store.decisions import Decision
 from seesay.auditing.store.results import Result
+from seesay.auditing.trimming import trimming_of
 from seesay.errors import InputError
 
 
@@ -39,9 +40,15 @@ class Entry:
             return False
         return bool(self.partner.shown["text"] != self.result["text"])
 
+    @property
+    def trimmed(self) -> Decision | None:
+        """The edit that takes out the false claims, if it has some and would be left with others."""
+        trimming = trimming_of(self.shown)
+        return trimming.as_decision() if trimming and trimming.text else None
+
     def __repr__(self) -> str:
         """What a person decides on. Where the row stands among the others is no part of it."""
-        row = self.result["digest"], self.result["label"]
+        row = self.result["digest"], self.result["label"], self.trimmed
         return f"Entry{(*row, self.decision, self.edit, self.partner)}"
 
     def kept(self) -> Decision:

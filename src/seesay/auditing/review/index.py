@@ -4,6 +4,7 @@ It holds nothing that results.parquet does not. Each state of that file gets an 
 name, since on Windows an index that is open cannot be replaced.
 """
 
+import json
 import sqlite3
 from bisect import bisect_right
 from collections import Counter
@@ -90,7 +91,8 @@ class ReviewIndex:
 
     def _select(self, condition: str, *values: Any) -> list[Result]:
         rows = self._database.execute(f"SELECT * FROM results WHERE {condition}", values)
-        return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
+        results = (dict(zip(_COLUMNS, row, strict=True)) for row in rows)
+        return [result | {"claims": json.loads(result["claims"])} for result in results]
 
     def _is_built(self) -> bool:
         if self._path.is_file():
@@ -110,7 +112,7 @@ class ReviewIndex:
                 counts[kind] += 1
             fallback = key.fallback(result)
             return (
-                *map(result.get, SCHEMA.names),
+                *map((result | {"claims": json.dumps(result["claims"])}).get, SCHEMA.names),
                 int(positions[result["row"]]),
                 key.digest,
                 fallback and fallback.digest,

@@ -26,7 +26,7 @@ from seesay.datasets.tables import cell_text
 from seesay.errors import InputError
 from seesay.files import StrPath
 
-Choice = Literal["keep", "drop", "edit", "repair"]
+Choice = Literal["keep", "drop", "edit", "trim", "repair"]
 Positions = Sequence[int] | np.ndarray
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f]")  # among them the \r that a browser adds to each \n
 _CHANGED = "the photo has changed since the audit: run seesay audit again"
@@ -138,6 +138,10 @@ class Review:
         with self._lock:
             if choice == "repair":
                 step = entry.repaired(self._edited)
+            elif choice == "trim":
+                if not (trimmed := entry.trimmed):
+                    raise InputError("this caption cannot be trimmed: keep, edit or drop it")
+                step = [(entry.result, trimmed)]
             elif choice == "drop":
                 step = [(entry.result, Decision("drop"))]
             elif choice == "keep" and caption is None:

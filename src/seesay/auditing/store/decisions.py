@@ -90,6 +90,8 @@ class Decision(NamedTuple):
             "finding": finding_of(Pair("", "", result["image"], self.caption)),
             "error": None if self.label else result["error"],
             "reason": None,
+            "score": None,
+            "claims": None,
             "suspect_start": start,
             "suspect_end": end,
         }

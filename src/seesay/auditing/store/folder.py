@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, astuple, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
+from seesay.auditing.comparing.comparison import Comparison
 from seesay.auditing.findings import FINDINGS
 from seesay.checking.verdict import LABELS, REASONS
 from seesay.datasets.pair import ReadOptions
@@ -15,16 +17,25 @@ from seesay.datasets.walking import AUDIT_MARKER
 from seesay.errors import InputError
 from seesay.files import StrPath, replacing
 
+if TYPE_CHECKING:
+    import pandas
+
+    from seesay.datasets.frames import Frame
+
 FORMAT = 2
 RESULTS = "results.parquet"
 REPORT = "report.html"
+SAVED_FRAME = "table.parquet"
 KINDS = (*LABELS, *FINDINGS, "error")
 _LOCK = ".seesay.lock"
 
 
 @dataclass
 class Summary:
-    """`counts` has the rows of each label, each finding and "error"; `judged`, the new ones."""
+    """`counts` has the rows of each label, each finding and "error"; `judged`, the new ones.
+
+    There is a `comparison` if several text columns were audited, or the rows were grouped.
+    """
 
     folder: Path
     layout: str
@@ -33,6 +44,8 @@ class Summary:
     repairs: int
     judged: int = 0
     notes: list[str] = field(default_factory=list)
+    comparison: Comparison | None = None
+    frame: "Frame | None" = field(default=None, repr=False, compare=False)  # if one was audited
 
     @property
     def results(self) -> Path:
@@ -41,6 +54,18 @@ class Summary:
     @property
     def report(self) -> Path:
         return self.folder / REPORT
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON."""
+        fields = asdict(replace(self, frame=None)) | {"folder": str(self.folder)}
+        del fields["frame"]
+        return fields
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The data's own columns and index, with the results beside them: a row for each pair."""
+        from seesay.auditing.joining import joined
+
+        return joined(self.folder, self.frame)
 
 
 @dataclass
@@ -54,8 +79,9 @@ class AuditRecord:
     outcome: Summary | None = None
 
     def save(self, folder: Path) -> None:
-        fields = {"format": FORMAT, **asdict(self)}
+        fields = {"format": FORMAT, **asdict(replace(self, outcome=None))}
         if self.outcome:
+            fields["outcome"] = self.outcome.to_dict()
             del fields["outcome"]["folder"], fields["outcome"]["judged"]
         with replacing(folder / AUDIT_MARKER) as partial:
             partial.write_text(json.dumps(fields, indent=2) + "\n", "utf-8")
@@ -71,6 +97,8 @@ class AuditRecord:
                 fields.pop("failures", None)  # format 1 kept these apart from the signature
                 options, outcome = ReadOptions(**fields.pop("options")), fields.pop("outcome")
                 summary = Summary(folder, **outcome) if outcome else None
+                if summary and (comparison := outcome.get("comparison")):
+                    summary.comparison = Comparison.from_dict(comparison)
                 if summary:  # format 1 did not count these
                     summary.counts |= {name: summary.counts.get(name, 0) for name in REASONS}
                 return cls(options=options, outcome=summary, **fields)._checked()
@@ -79,7 +107,8 @@ class AuditRecord:
         raise InputError(f"{folder} was written by a later seesay: upgrade to open it")
 
     def _checked(self) -> "AuditRecord":
-        options = [value for value in astuple(self.options) if value is not None]
+        named = asdict(self.options)
+        options = [*named.pop("more_text_columns"), *(v for v in named.values() if v is not None)]
         outcome = self.outcome or Summary(Path(), "", 1, dict.fromkeys(KINDS, 0), 0)
         numbers = [outcome.rows, outcome.repairs, *(outcome.counts[kind] for kind in KINDS)]
         if not (

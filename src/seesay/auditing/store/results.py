@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from seesay.auditing.store.claims import CLAIM_TYPE, unpack_claims
 from seesay.auditing.store.folder import FORMAT, RESULTS
 from seesay.datasets.layouts import PhotoRef
 from seesay.datasets.tables import parquet
@@ -16,7 +17,7 @@ from seesay.errors import InputError
 from seesay.files import replacing
 
 Result = dict[str, Any]
-_GROUP_ROWS = 16_384
+_GROUP_ROWS = 8192
 
 SCHEMA = pa.schema(
     {
@@ -45,15 +46,26 @@ SCHEMA = pa.schema(
         "photo_size": pa.int64(),
         "unread_text": pa.string(),
         "reason": pa.string(),
+        "score": pa.float64(),
+        "text_column": pa.string(),
+        "group_name": pa.string(),
+        "claims": pa.list_(CLAIM_TYPE),
     },
     metadata={"seesay.format": str(FORMAT)},
 )
 # The format in which each column came, if not the first. In an earlier file it is read as null.
-_ADDED_IN = {"unread_text": 2, "reason": 2}
+_ADDED_IN = dict.fromkeys(
+    ["unread_text", "reason", "score", "text_column", "group_name", "claims"], 2
+)
 
 
 def write_results(folder: Path, rows: sqlite3.Cursor) -> None:
-    write_parquet(folder / RESULTS, SCHEMA, iter(lambda: rows.fetchmany(_GROUP_ROWS), []))
+    """The last value of each row is its packed claims."""
+
+    def group() -> list[Any]:
+        return [(*row[:-1], unpack_claims(row[-1])) for row in rows.fetchmany(_GROUP_ROWS)]
+
+    write_parquet(folder / RESULTS, SCHEMA, iter(group, []))
 
 
 def write_parquet(path: Path, schema: pa.Schema, groups: Iterable[list[Any]]) -> None:

@@ -33,7 +33,7 @@ CREATE TABLE IF NOT EXISTS photos (
 CREATE TABLE IF NOT EXISTS verdicts (
     text_key BLOB, hash BLOB, label TEXT, p_supported REAL, p_unclear REAL, p_contradicted REAL,
     suspect_start INTEGER, suspect_end INTEGER, heat BLOB, vectors BLOB, reason TEXT,
-    UNIQUE (text_key, hash)
+    score REAL, claims TEXT, UNIQUE (text_key, hash)
 );
 CREATE TABLE IF NOT EXISTS thumbnails (
     hash BLOB PRIMARY KEY, jpeg BLOB, width INTEGER, height INTEGER
@@ -60,7 +60,7 @@ class VerdictCache:
             return
         good = [(t, s) for t, s in zip(job.texts, scores, strict=True) if isinstance(s, Score)]
         self.database.executemany(
-            "INSERT OR IGNORE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT OR REPLACE INTO verdicts VALUES (?, ?{', ?' * len(Score._fields)})",
             [(self.text_key(text), content_hash, *score) for text, score in good],
         )
         supports = [score.p_supported for _, score in good if not score.reason]
@@ -111,8 +111,9 @@ def open_verdict_cache(folder: Path, model: str) -> Iterator[VerdictCache]:
     try:
         with closing(sqlite3.connect(folder / VERDICTS, check_same_thread=False)) as database:
             database.executescript(_SCHEMA)
-            if "reason" not in [row[1] for row in database.execute("PRAGMA table_info(verdicts)")]:
-                database.execute("ALTER TABLE verdicts ADD COLUMN reason TEXT")  # from format 1
+            stored = [row[1] for row in database.execute("PRAGMA table_info(verdicts)")]
+            for name in (name for name in Score._fields if name not in stored):  # from format 1
+                database.execute(f"ALTER TABLE verdicts ADD COLUMN {name}")
             try:
                 yield VerdictCache(database, model)
             finally:

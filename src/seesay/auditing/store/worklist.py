@@ -24,7 +24,8 @@ PRAGMA work.synchronous = OFF;
 CREATE TABLE work.rows (
     row INTEGER PRIMARY KEY, source TEXT, place TEXT, image TEXT, text TEXT, finding TEXT,
     error TEXT, is_lasting INTEGER, text_key BLOB,  -- null where there is no text to judge
-    name TEXT, kind TEXT, path TEXT, stamp TEXT, start INTEGER, size INTEGER, unread_text TEXT
+    name TEXT, kind TEXT, path TEXT, stamp TEXT, start INTEGER, size INTEGER, unread_text TEXT,
+    text_column TEXT, group_name TEXT
 );
 CREATE TABLE work.failures (name TEXT, text_key BLOB, error TEXT, PRIMARY KEY (name, text_key));
 CREATE TABLE work.repairs (row INTEGER PRIMARY KEY, partner INTEGER, p_supported REAL);
@@ -34,7 +35,8 @@ _JOINED = """work.rows r
     LEFT JOIN verdicts v ON v.text_key = r.text_key AND v.hash = p.hash AND r.error IS NULL"""
 _PHOTO = "r.name, r.kind, r.path, r.stamp, r.start, r.size"
 _PHOTO_FILES = "SELECT DISTINCT path, stamp FROM work.rows WHERE path NOTNULL"
-_UNJUDGED = f"FROM {_JOINED} WHERE r.error IS NULL AND r.text_key NOTNULL AND v.rowid IS NULL"
+# A verdict from format 1 has no claims, so it serves only while its photo is away.
+_UNJUDGED = f"FROM {_JOINED} WHERE r.error IS NULL AND r.text_key NOTNULL AND v.claims IS NULL"
 
 
 def storable(text: str | None) -> str | None:
@@ -48,7 +50,7 @@ class Worklist:
 
     def add(self, pairs: Iterable[Pair]) -> None:
         rows = (self._row(number, pair) for number, pair in enumerate(pairs))
-        self._database.executemany(f"INSERT INTO work.rows VALUES (?{', ?' * 15})", rows)
+        self._database.executemany(f"INSERT INTO work.rows VALUES (?{', ?' * 17})", rows)
         self._recall_offline_photos()
 
     def has_any(self, column: str) -> bool:
@@ -102,7 +104,8 @@ class Worklist:
                 iif(v.label IS NULL, coalesce(r.error, f.error), NULL),
                 partner.image, partner.row, repair.p_supported, r.source, r.place,
                 v.suspect_start, v.suspect_end, nullif(lower(hex(p.hash)), ''),
-                r.kind, r.path, r.stamp, r.start, r.size, r.unread_text, v.reason
+                r.kind, r.path, r.stamp, r.start, r.size, r.unread_text, v.reason,
+                v.score, r.text_column, r.group_name, v.claims
             FROM {_JOINED}
             LEFT JOIN work.failures f ON f.name = r.name AND f.text_key = r.text_key
             LEFT JOIN work.repairs repair ON repair.row = r.row
@@ -149,6 +152,8 @@ class Worklist:
             storable(name),
             *(photo or (None,) * 5),
             pair.unread_text,
+            pair.text_column,
+            storable(pair.group),
         )
 
     def _recall_offline_photos(self) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from seesay.cli.audit_output import show_comparison, show_export
 from seesay.cli.console import (
     DeviceOption,
     ExactOption,
@@ -46,10 +47,15 @@ def audit(
         str | None, _reading("imagefolder, sidecar, webdataset, table or pages.")
     ] = None,
     image_column: Annotated[str | None, _reading("The column that names or holds photos.")] = None,
-    text_column: Annotated[str | None, _reading("The column, or JSON field, of captions.")] = None,
+    text_column: Annotated[
+        list[str] | None, _reading("The column, or JSON field, of captions. Repeat it to compare.")
+    ] = None,
     images: Annotated[Path | None, _reading("The photos' folder, or a web site's root.")] = None,
     encoding: Annotated[
         str | None, _reading("Of text that is not Unicode: cp1251, gbk, mac_roman...")
+    ] = None,
+    group_by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Compare the rows by this column's value.")
     ] = None,
     fail_on: FailOnOption = None,
     repair: Annotated[bool, typer.Option(help="Propose photos for misplaced captions.")] = True,
@@ -78,6 +84,7 @@ def audit(
             layout=layout,
             image_column=image_column,
             text_column=text_column,
+            group_by=group_by,
             images=images,
             encoding=encoding,
             model=model,
@@ -106,8 +113,12 @@ def export(
             show_default="the input's layout",
         ),
     ] = None,
+    trim: Annotated[
+        bool, typer.Option("--trim", help="Take false sentences and tags out, and keep the rest.")
+    ] = False,
     min_supported: Annotated[
-        float | None, typer.Option(help="Also drop rows whose p_supported is lower.")
+        float | None,
+        typer.Option(help="Also drop rows, or with --trim claims, whose p_supported is lower."),
     ] = None,
     drop: Annotated[
         list[str] | None,
@@ -125,7 +136,9 @@ def export(
 
     failing = check_kinds(fail_on or [], "--fail-on")
     drop = drop or list(DROPPED_BY_DEFAULT)
-    done = auditing.export(audit, out, format=format, min_supported=min_supported, drop=drop)
+    done = auditing.export(
+        audit, out, format=format, min_supported=min_supported, drop=drop, trim=trim
+    )
     if format == "labels":
         results.print(printable(f"Wrote {done.kept:,} labelled rows to {out / 'labels.csv'}"))
         return
@@ -133,13 +146,7 @@ def export(
         tell(note)
     if done.reviewed:
         tell(f"Following the review's decisions on {done.reviewed:,} rows")
-    listed = done.dropped[:_LISTED] if done.dropped_list else done.dropped
-    for source, place, image, text, reason, *_ in listed:
-        results.print(printable(f"dropped {image} ({source}, {place}), {reason}: {text or ''}"))
-    where = f", all listed in {done.dropped_list}" if done.dropped_list and done.dropped else ""
-    results.print(
-        printable(f"Kept {done.kept:,} rows in {out}; dropped {len(done.dropped):,}{where}")
-    )
+    show_export(done, trim)
     if summary := AuditRecord.load(audit).outcome:
         asked = check_kinds(drop, "--drop")
         if others := [kind for kind in _FAULTS if summary.counts.get(kind) and kind not in asked]:
@@ -157,7 +164,7 @@ def _show(summary: "Summary", as_json: bool) -> None:
         tell("No row could be judged: the report says why. Missing photos? Try --images.")
     if as_json:
         files = {"results": summary.results, "report": summary.report}
-        print(json.dumps(vars(summary) | files, default=str))
+        print(json.dumps(summary.to_dict() | files, default=str))
         return
     results.print(
         f"{summary.rows:,} rows ({summary.layout}), {summary.judged:,} judged in this run"
@@ -165,6 +172,8 @@ def _show(summary: "Summary", as_json: bool) -> None:
     for kind, count in (summary.counts | {"repair proposed": summary.repairs}).items():
         if count or kind in ("supported", "unclear", "contradicted"):
             results.print(f"  {kind:<16}{count:>10,} {count / summary.rows:>7.1%}")
+    if summary.comparison:
+        show_comparison(summary.comparison)
     results.print(printable(f"Results: {summary.results}"))
     results.print(printable(f"Report:  {summary.report}"))
 

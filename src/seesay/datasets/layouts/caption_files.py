@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import PurePosixPath
+from unicodedata import is_normalized, normalize
 
 from seesay.datasets.captions import caption_patch, caption_text
 from seesay.datasets.filenames import suffix_of
@@ -48,7 +49,7 @@ def caption_file(name: str) -> str:
 
 
 def with_caption(name: str, old: bytes, text: str, options: ReadOptions) -> bytes:
-    """The content of a caption's file, with its encoding and the space round its text as before."""
+    """The content of a caption's file, with its encoding, line ends and outer spaces as before."""
     encoding = encoding_of(old, options.encoding)
     content = old.decode(encoding, "replace")
     mark = BYTE_ORDER_MARK * content.startswith(BYTE_ORDER_MARK)
@@ -63,7 +64,11 @@ def with_caption(name: str, old: bytes, text: str, options: ReadOptions) -> byte
             message = f"{name} is not valid JSON, so it cannot take a new caption"
             raise InputError(message) from error
     else:
-        content = text + content[len(content.rstrip()) :]
+        start, end = len(content) - len(content.lstrip()), len(content.rstrip())
+        lines = text.replace("\n", "\r\n") if "\r\n" in content else text
+        is_decomposed = not is_normalized("NFC", content) and is_normalized("NFD", content)
+        typed = normalize("NFD", lines) if is_decomposed else lines
+        content = content[: min(start, end)] + typed + content[end:]
     try:
         return (mark + content).encode(encoding)
     except UnicodeEncodeError:

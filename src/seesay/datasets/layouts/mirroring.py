@@ -13,7 +13,7 @@ from pathlib import Path
 
 from seesay.datasets.filenames import folded
 from seesay.datasets.scratch import DiskDict
-from seesay.datasets.walking import DROPPED_LIST, is_folder, is_output
+from seesay.datasets.walking import LISTS, is_folder, is_output
 from seesay.errors import InputError
 
 
@@ -102,7 +102,7 @@ class Mirror:
             os.chmod(target, stat.S_IMODE(os.stat(source).st_mode) | stat.S_IRWXU)
 
     def _is_ours(self, entry: os.DirEntry[str], name: str) -> bool:
-        if entry.name.startswith(".partial-") or name == DROPPED_LIST:
+        if entry.name.startswith(".partial-") or name in LISTS:
             return True
         return is_folder(entry) and (
             is_output(Path(entry.path))

@@ -42,11 +42,12 @@ class _Caption(NamedTuple):
 class TableFile:
     def __init__(self, path: Path, source: str, options: ReadOptions, photos: PhotoFinder) -> None:
         self.path, self.source, self._photos = path, source, photos
-        chosen = options.image_column, options.text_column
+        chosen = list(filter(None, [options.image_column, *options.text_columns]))
         self._sheets = [
-            _Sheet(table, pair_columns(table, photos.finds, chosen))
-            for table in read_pair_tables(path, list(filter(None, chosen)), options.encoding)
+            _Sheet(table, pair_columns(table, photos.finds, options))
+            for table in read_pair_tables(path, chosen, options.encoding)
         ]
+        self._are_rivals = bool(options.more_text_columns)
         self._added: list[dict[int, str]] = []
 
     def notes(self) -> Iterator[str]:
@@ -62,6 +63,11 @@ class TableFile:
     def pairs(self) -> Iterator[Pair]:
         for sheet in self._sheets:
             yield from (caption.pair for _, captions in self._rows(sheet) for caption in captions)
+
+    def table_at(self, place: str) -> Table:
+        """Only in a workbook of several sheets does a place name one."""
+        named = (table for table, _ in self._sheets if table.sheet == place.rpartition("!")[0])
+        return next(named, self._sheets[0].table)
 
     def add_row(self, photo: str, text: str) -> None:
         """For the next export."""
@@ -140,8 +146,8 @@ class TableFile:
             captions: list[_Caption] = []
             for number, (column, item, value) in enumerate(slots, 1):
                 is_last = number == len(slots) and not captions
-                if text_columns[1:] and value == "" and not is_last:  # a photo with fewer captions
-                    continue
+                if text_columns[1:] and value == "" and not (is_last or self._are_rivals):
+                    continue  # a photo with fewer captions
                 problem = row.problem or fault
                 try:
                     text = None if row.problem else caption_text(value)
@@ -151,9 +157,8 @@ class TableFile:
                     item is not None or len(slots) > 1
                 )
                 fields = photo, problem, is_lasting, False, unread, None, others, companions
-                captions.append(
-                    _Caption(Pair(self.source, place, image, text, *fields), column, item)
-                )
+                pair = Pair(self.source, place, image, text, *fields, table.columns[column])
+                captions.append(_Caption(pair, column, item))
             yield row, captions
 
     def _photo(self, row: Row, sheet: _Sheet, stamp: str) -> tuple[str | None, Found]:

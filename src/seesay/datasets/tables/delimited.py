@@ -130,7 +130,10 @@ def with_cells(
     special = r'^"|[\t\r\n]' if separator == "\t" else f'["\r\n{re.escape(separator)}]'
     for position, text in new.items():
         needs_quotes = re.fullmatch(_QUOTED, cells[position]) or re.search(special, text)
-        cells[position] = (_quoted if needs_quotes else str)(spreadsheet_safe(text))
+        # A list that lost a bullet is no more of a formula than it was.
+        is_still_a_list = text.startswith("- ") and cells[position].lstrip('" ').startswith("- ")
+        safe = text if is_still_a_list else spreadsheet_safe(text)
+        cells[position] = _quoted(safe) if needs_quotes else safe
     if any(cells[position].startswith('"') for position in new):  # the row must now be true CSV
         cells = [_quoted(c) if re.match(f'(?!{_QUOTED}$) *"', c) else c for c in cells]
     return separator.join(cells) + raw[len(raw.rstrip("\r\n")) :]

@@ -1,0 +1,1 @@
+"""Which captioner, or which group of rows, says the fewest false things."""
