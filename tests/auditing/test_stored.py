@@ -11,7 +11,7 @@ import pytest
 from seesay import InputError, SeesayError
 from seesay.auditing import export
 from seesay.auditing.review.session import Review
-from seesay.auditing.store.results import read_results
+from seesay.auditing.store.results import read_results, results_format
 
 EXPECTED = [
     ("a green wall", "contradicted", "green", None, "green.jpg", None),
@@ -37,14 +37,25 @@ def stored(request, shop):
     return shop
 
 
-def test_it_reads_exports_and_resumes_without_judging(stored):
+def test_it_reads_exports_and_resumes(stored):
+    is_first = results_format(stored.out) == 1
     assert [tuple(row[name] for name in COLUMNS) for row in read_results(stored.out)] == EXPECTED
     before = stored.snapshot(stored.out)
     assert export(stored.out, stored.folder / "clean").kept == 3
     assert Review(stored.out, stored.checker).tally().kept[0] == 3
     assert before.items() <= stored.snapshot(stored.out).items()
     assert stored.rows(*COLUMNS, repair=True) == EXPECTED
-    assert stored.checker.seen == []
+    assert len(stored.checker.seen) == (4 if is_first else 0)  # for the claims that it lacked
+
+
+@pytest.mark.parametrize("stored", ["format-1"], indirect=True)
+def test_trimming_the_first_format_says_to_audit_again_which_works(stored):
+    assert Review(stored.out, stored.checker).page(0)[0].trimmed is None
+    with pytest.raises(InputError, match="no claims to trim: run seesay audit again"):
+        stored.export(trim=True)
+    stored.audit()
+    stored.export(trim=True)
+    assert [removed[3] for removed in stored.exported.removed] == ["a green wall", "a red wall"]
 
 
 def test_a_later_format_is_refused_and_left_alone(stored):

@@ -55,6 +55,25 @@ def retype(page, caption):
     page.keyboard.type(caption)
 
 
+def test_one_key_accepts_the_trimmed_caption(shop, serve, tab, stored):
+    shop.checker.splits, text = True, "A red wall. A <blue> door. A lamp."
+    shop.photos("red")
+    shop.table([("red.jpg", text), ("red.jpg", "A red brick.")])
+    shop.audit()
+    page = tab.open(serve(review=Review(shop.out, shop.checker)) + "/review")
+    expect(page.locator(".false")).to_have_text("A <blue> door.")
+    expect(page.locator(".false mark")).to_have_text("blue")
+    expect(page.locator("#trimmed")).to_contain_text("“A red wall. A lamp.”")
+    page.press("t")
+    expect(page.locator("#recent .undo")).to_contain_text("Kept as “A red wall. A lamp.”")
+    expect(page.locator("#trim")).to_be_hidden()
+    page.press("t", "ArrowLeft")
+    assert stored() == {text: "A red wall. A lamp."}
+    expect(page.locator(".card")).to_contain_text("Supported")
+    page.press("u")
+    expect(page.locator("#trim")).to_be_enabled()
+
+
 def test_every_action_is_shown_and_can_be_undone_and_redone(page, stored):
     expect(page.locator("#kept")).to_have_text("0% keeps 4 of 6 rows")
     page.press("k", "d")

@@ -42,7 +42,7 @@ class Entry:
 
     @property
     def trimmed(self) -> Decision | None:
-        """The edit that takes out the false claims, if it has some and would be left with others."""
+        """The edit that takes out its false claims, if it has both false and other ones."""
         trimming = trimming_of(self.shown)
         return trimming.as_decision() if trimming and trimming.text else None
 
