@@ -117,7 +117,7 @@ def test_it_resumes_and_can_be_reviewed_and_exported(shop, columns, kind):
     shop.audit(frame)
     first = shop.summary
     assert (list(joined(shop, frame).label), shop.checker.seen) == (LABELS, [])
-    frame.sort_values("caption", inplace=True)
+    frame.iloc[:] = frame.iloc[::-1].to_numpy()
     assert list(first.to_pandas().caption) == TEXTS
     assert (list(joined(shop, frame).id), shop.checker.seen) == ([9, 8, 7], [])
     with pytest.raises(InputError, match="another audit since"):

@@ -51,6 +51,21 @@ def exported(shop, **options):
     return sorted((pair.text, colours[PhotoReader().read(pair.photo)]) for pair in pairs)
 
 
+@pytest.mark.parametrize(
+    ("choices", "kept"),
+    [({}, 1), ({"green": "keep"}, 3), ({"green": "keep", "a red wall": "drop"}, 1)],
+)
+def test_the_count_is_the_exports_where_a_sample_has_several_rows(shop, choices, kept):
+    members = [("a.left.jpg", shop.photo("red")), ("a.left.txt", "a red wall")]
+    members += [("a.right.jpg", shop.photo("blue")), ("a.right.txt", "green")]
+    shop.write({"0.tar": shop.tar([*members, ("b.jpg", shop.photo("cyan")), ("b.txt", "a sea")])})
+    shop.audit()
+    review = Review(shop.out, shop.checker)
+    for text, choice in choices.items():
+        decide(review, text, choice)
+    assert review.tally().kept[0] == export(shop.out, shop.folder / "clean").kept == kept
+
+
 def test_rows_come_worst_first_and_review_carries_on_where_it_stopped(shop):
     review = opened(shop)
     assert [e.result["text"] for e in review.page(0)] == WORST_FIRST

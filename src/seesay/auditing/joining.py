@@ -99,7 +99,7 @@ def _rows_of(table: Table, numbers: list[int]) -> pd.DataFrame:
         with suppress(InputError):  # what can be read of a damaged file is read below
             return pa.Table.from_batches(batches).to_pandas().iloc[[n - 1 for n in numbers]]
     rows = takewhile(lambda row: row.number <= numbers[-1], table.rows(on_error="return"))
-    cells, positions = [], {}
+    cells, positions = list[Any](), dict[int, int]()
     with suppress(InputError):
         for row in rows:
             positions[row.number] = len(cells)

@@ -43,8 +43,8 @@ class Frame:
             )
         if not len(data):
             raise InputError(f"the {kind} has no rows")
-        # Its rows must stay in their order, even if the caller sorts the original in place.
-        self.data = data.copy(deep=False) if hasattr(data, "iloc") else data
+        # Its rows must stay as they are, even if the caller changes the original.
+        self.data = data.copy() if hasattr(data, "iloc") else data
         self._name = f"the {kind}"
         self.saved_stamp: str | None = None
         self._columns = None if hasattr(data, "with_format") else _columns(data)

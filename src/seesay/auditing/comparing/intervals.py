@@ -49,7 +49,7 @@ def difference(
 ) -> Estimate:
     """Of two shares of `claims`. The intervals of all `rivals` such differences hold together."""
     # One more claim's doubt on each side, or a few photos that all agree would seem to be proof.
-    variance += sum(count**-2 for count in claims)
+    variance += sum(1 / count**2 for count in claims)
     margin = _quantile(photos, _RISK / rivals) * math.sqrt(variance)
     return Estimate(value, max(value - margin, -1.0), min(value + margin, 1.0))
 

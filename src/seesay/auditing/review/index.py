@@ -8,12 +8,14 @@ import json
 import sqlite3
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import lru_cache
 from hashlib import sha256
+from itertools import groupby, starmap
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,8 +32,19 @@ from seesay.files import replacing, stamp_of
 
 INDEXES = "review-index*.sqlite"
 THRESHOLDS = [percent / 100 for percent in range(101)]
-# `position` counts from 0, worst first. `passes` is how many of THRESHOLDS would keep the row.
-_COLUMNS = [*SCHEMA.names, "position", "digest", "fallback_digest", "passes", "kinds", "words"]
+
+
+class Sample(NamedTuple):
+    """Rows that an export keeps or drops together: in most layouts, one."""
+
+    first_row: int
+    size: int
+    passes: int  # how many of THRESHOLDS would keep it
+
+
+# `position` counts from 0, worst first.
+_OWN = ["position", "digest", "fallback_digest", *Sample._fields, "kinds", "words"]
+_COLUMNS = [*SCHEMA.names, *_OWN]
 _RANKED_BY = ["label", "p_supported", "finding", "error", "repair_row"]
 
 
@@ -51,7 +64,7 @@ class ReviewIndex:
         except sqlite3.DatabaseError as error:
             raise SeesayError(f"cannot index the audit in {folder}: {error}") from error
         self.passes = np.array([self.counts.pop(n, 0) for n in range(len(THRESHOLDS) + 1)])
-        self._places: dict[str, list[tuple[int, int]]] = {}
+        self._places: dict[str, list[tuple[int, Sample]]] = {}
         self.matching = lru_cache(8)(self._matching)
 
     def __len__(self) -> int:
@@ -67,11 +80,13 @@ class ReviewIndex:
     def row(self, number: int) -> Result | None:
         return next(iter(self._select('"row" = ?', number)), None)
 
-    def places(self, digest: str) -> list[tuple[int, int]]:
-        """The `position` and `passes` of every row with this photo and caption."""
+    def places(self, digest: str) -> list[tuple[int, Sample]]:
+        """The position and the sample of every row with this photo and caption."""
         if not self._places.get(digest):
-            query = "SELECT position, passes FROM results WHERE digest = ? OR fallback_digest = ?"
-            self._places[digest] = sorted(self._database.execute(query, [digest, digest]))
+            query = f"""SELECT position, {", ".join(Sample._fields)} FROM results
+                WHERE digest = ? OR fallback_digest = ?"""
+            found = self._database.execute(query, [digest, digest])
+            self._places[digest] = sorted((at, Sample(*sample)) for at, *sample in found)
         return self._places[digest]
 
     def close(self) -> None:
@@ -105,9 +120,9 @@ class ReviewIndex:
         order = np.argsort(np.concatenate(list(map(badness, batches))), kind="stable")
         positions, reader, counts = np.argsort(order), PhotoReader(), Counter[int | str]()
 
-        def values(result: Result) -> tuple[Any, ...]:
-            key, passes, kinds = Key.of(result, reader), _passes(result), kinds_of(result)
-            counts[passes] += 1
+        def values(result: Result, sample: Sample) -> tuple[Any, ...]:
+            key, kinds = Key.of(result, reader), kinds_of(result)
+            counts[sample.passes] += 1
             for kind in kinds:
                 counts[kind] += 1
             fallback = key.fallback(result)
@@ -116,7 +131,7 @@ class ReviewIndex:
                 int(positions[result["row"]]),
                 key.digest,
                 fallback and fallback.digest,
-                passes,
+                *sample,
                 f" {' '.join(kinds)} ",
                 searched_text(result),
             )
@@ -130,7 +145,7 @@ class ReviewIndex:
             """)
             new.executemany(
                 f"INSERT INTO results VALUES ({', '.join('?' * len(_COLUMNS))})",
-                map(values, read_results(self._folder, SCHEMA.names)),
+                starmap(values, _with_samples(read_results(self._folder))),
             )
             new.executemany("INSERT INTO counts VALUES (?, ?)", counts.items())
             for column in ("position", "digest", "fallback_digest"):
@@ -147,6 +162,13 @@ def searched_text(result: Result) -> str:
 def _index_path(folder: Path) -> Path:
     state = sha256(f"{_COLUMNS} {stamp_of(folder / RESULTS)}".encode()).hexdigest()[:12]
     return folder / INDEXES.replace("*", f"-{state}")
+
+
+def _with_samples(results: Iterable[Result]) -> Iterator[tuple[Result, Sample]]:
+    for (_, key), neighbours in groupby(results, itemgetter("source", "sample")):
+        for rows in [list(neighbours)] if key is not None else ([row] for row in neighbours):
+            sample = Sample(rows[0]["row"], len(rows), min(map(_passes, rows)))
+            yield from ((row, sample) for row in rows)
 
 
 def _passes(result: Result) -> int:

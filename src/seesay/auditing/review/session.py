@@ -115,9 +115,10 @@ class Review:
         with self._state() as (index, decided):
             passes = index.passes.copy()
             rows = {place: made for d, (_, made) in decided.items() for place in index.places(d)}
-            for (_, undecided), decision in rows.items():
-                passes[undecided] -= 1
-                passes[len(THRESHOLDS) if decision.keeps else 0] += 1
+            dropped = {sample for (_, sample), made in rows.items() if not made.keeps}
+            for sample in {sample for _, sample in rows}:
+                passes[sample.passes] -= sample.size
+                passes[0 if sample in dropped else len(THRESHOLDS)] += sample.size
             kept = np.cumsum(passes[::-1])[::-1][1:].tolist()
             return Tally(len(index), len(rows), kept, index.counts)
 

@@ -49,13 +49,14 @@ SCHEMA = pa.schema(
         "score": pa.float64(),
         "text_column": pa.string(),
         "group_name": pa.string(),
+        "sample": pa.string(),
         "claims": pa.list_(CLAIM_TYPE),
     },
     metadata={"seesay.format": str(FORMAT)},
 )
 # The format in which each column came, if not the first. In an earlier file it is read as null.
 _ADDED_IN = dict.fromkeys(
-    ["unread_text", "reason", "score", "text_column", "group_name", "claims"], 2
+    ["unread_text", "reason", "score", "text_column", "group_name", "sample", "claims"], 2
 )
 
 

@@ -25,7 +25,7 @@ CREATE TABLE work.rows (
     row INTEGER PRIMARY KEY, source TEXT, place TEXT, image TEXT, text TEXT, finding TEXT,
     error TEXT, is_lasting INTEGER, text_key BLOB,  -- null where there is no text to judge
     name TEXT, kind TEXT, path TEXT, stamp TEXT, start INTEGER, size INTEGER, unread_text TEXT,
-    text_column TEXT, group_name TEXT
+    text_column TEXT, group_name TEXT, sample TEXT
 );
 CREATE TABLE work.failures (name TEXT, text_key BLOB, error TEXT, PRIMARY KEY (name, text_key));
 CREATE TABLE work.repairs (row INTEGER PRIMARY KEY, partner INTEGER, p_supported REAL);
@@ -50,7 +50,7 @@ class Worklist:
 
     def add(self, pairs: Iterable[Pair]) -> None:
         rows = (self._row(number, pair) for number, pair in enumerate(pairs))
-        self._database.executemany(f"INSERT INTO work.rows VALUES (?{', ?' * 17})", rows)
+        self._database.executemany(f"INSERT INTO work.rows VALUES (?{', ?' * 18})", rows)
         self._recall_offline_photos()
 
     def has_any(self, column: str) -> bool:
@@ -105,7 +105,7 @@ class Worklist:
                 partner.image, partner.row, repair.p_supported, r.source, r.place,
                 v.suspect_start, v.suspect_end, nullif(lower(hex(p.hash)), ''),
                 r.kind, r.path, r.stamp, r.start, r.size, r.unread_text, v.reason,
-                v.score, r.text_column, r.group_name, v.claims
+                v.score, r.text_column, r.group_name, r.sample, v.claims
             FROM {_JOINED}
             LEFT JOIN work.failures f ON f.name = r.name AND f.text_key = r.text_key
             LEFT JOIN work.repairs repair ON repair.row = r.row
@@ -154,6 +154,7 @@ class Worklist:
             pair.unread_text,
             pair.text_column,
             storable(pair.group),
+            storable(pair.sample),
         )
 
     def _recall_offline_photos(self) -> None:

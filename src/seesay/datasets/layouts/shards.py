@@ -164,7 +164,7 @@ class Shard:
             except InputError as error:
                 problem = problem or str(error)
         place = stem_of(used[0].name) + (f"#{number}" if number > 1 else "")
-        sample = f"{base_of(used[-1].name)}\n{round_}"
+        sample = base_of(used[-1].name) + f" ({round_ + 1})" * bool(round_)
         return Pair(self.source, place, image, text, photo, problem, sample=sample)
 
 
