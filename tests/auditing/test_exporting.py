@@ -164,7 +164,7 @@ def test_an_export_killed_as_its_files_appear_is_made_again(shop, is_new):
 
 def test_a_page_that_would_come_out_wrong_is_refused(shop):
     shop.photos("red")
-    shop.write({"a.md": "`![blue](red.jpg)` ![blue](red.jpg) ![red](red.jpg)"})
+    shop.write({"a.md": "!![blue](red.jpg)[red](red.jpg)"})
     shop.audit()
     with pytest.raises(InputError, match="cannot rewrite"):
         export(shop.out, shop.folder / "clean")

@@ -107,7 +107,7 @@ def read_every_way(shop, name, content, dropping):
     try:
         clean = exported(shop, dataset, "clean", gone)
     except InputError as error:
-        # A tag is found again by its text, so a page may be refused. Nothing else may.
+        # What is left of a page may join up into a new tag, and is refused.
         assert name.endswith((".md", ".html")) and "cannot rewrite" in str(error)
         return
     if kept := sound_texts(pair for pair in pairs if pair not in gone):

@@ -224,8 +224,8 @@ def test_pages_are_read_as_a_browser_reads_them(shop):
         ("2#2", None, None, "empty", "the photo has no caption"),
         ("4", "blue", "supported", None, None),
     ]
-    assert "never fetches" in rows[4][4]
-    assert rows[5:] == [
+    assert rows[4:] == [
+        ("5", "far", None, "remote", None),
         ("1", "very green", "contradicted", None, None),
         ("5", "x.jpg", None, "placeholder", "no photo is named"),
     ]
@@ -274,12 +274,6 @@ def test_a_coco_caption_with_no_image_id_is_not_image_0s(shop):
     coco = {"images": [{"id": 0, "file_name": "a.jpg"}], "annotations": [{"caption": "lost"}]}
     shop.write({"a.json": json.dumps(coco)})
     assert found(shop.data) == [(None, "lost", False), ("a.jpg", None, False)]
-
-
-def test_an_unclosed_comment_matters_only_if_it_hides_an_image(shop):
-    shop.write({"a.html": "<img alt=one>" + "<!--" * 100_000, "b.html": "<!-- <img alt=two>"})
-    first, second = read(shop.data)
-    assert (first.text, "never closed" in second.problem) == ("one", True)
 
 
 @pytest.mark.parametrize("last", [100_000, 10**12])

@@ -101,7 +101,7 @@ def test_an_export_in_any_layout_follows_every_kind_of_decision(shop, layout):
         {"pairs.csv": "image,caption\nred.jpg,red\nblue.jpg\n"},
         {"pairs.jsonl": '{"image": "red.jpg", "text": "red"}\n{"image": "blue.jpg"}\n'},
         {"pairs.parquet": None},
-        {"a.html": "<img src=red.jpg alt=red><IMG title='alt=x' src=blue.jpg>"},
+        {"a.html": "<img src=red.jpg alt=red><IMG class='alt=x' src=blue.jpg>"},
         {"a.md": "![red](red.jpg) ![][b]\n\n[b]: blue.jpg"},
         {"a.tar": None},
         {

@@ -250,6 +250,8 @@ def test_a_file_name_that_is_not_unicode_gets_a_row(shop):
         ),
         ("placeholder", ["my dog (2).png", "Alt text here", "{{ alt }}", "Lorem ipsum dolor"]),
         ("vague", ["a photo", "An image.", "This is a picture of something", "image", "nice pic!"]),
+        ("vague", ["Screenshot", "logo", "a diagram.", "hero image", "Company logo", "chart 2"]),
+        (None, ["Our logo", "Firefox logo", "A photo of a banner", "Screenshot of the settings"]),
         ("empty", ["", None]),
         (
             None,

@@ -7,13 +7,17 @@ from seesay.datasets.layouts import Pair
 from seesay.photos import PHOTO_SUFFIXES
 
 FINDINGS = {
-    "empty": "There is no caption, or it is blank.",
+    "empty": "There is no caption or it is blank, or an empty alt leaves a link with no name.",
     "placeholder": "The caption is a file name or a note to fill it in.",
-    "vague": "The caption is true of any photo.",
+    "vague": "The caption is true of any photo, or of any graphic of its kind.",
     "decorative": "An empty alt marks decoration. This is no fault.",
+    "link": "The alt may say where its link leads, so it is not judged. This is no fault.",
+    "remote": "The image is on another host, and was not fetched.",
+    "unseen": "The page has no file for the image, or has yet to fill in its address or alt.",
     **{str(reason): f"{meaning.capitalize()}." for reason, meaning in REASONS.items()},
     "offline": "The photo's folder is missing. This is the verdict of an earlier run.",
 }
+TEXT_FAULTS = ("empty", "placeholder", "vague")  # which need no look at the photo
 
 _SUFFIX = "|".join(sorted(suffix[1:] for suffix in PHOTO_SUFFIXES | {".svg"}))
 _PLACEHOLDER = re.compile(
@@ -36,6 +40,14 @@ _PLACEHOLDER = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_KIND_OF_GRAPHIC = re.compile(
+    r"""(an?\s|the\s)? ((main|hero|header|company|site|website|page)[\s_-])?
+    ( (screen\s?(shot|grab|capture)|logo|icon|diagram|chart|graph|illustration|banner)
+      ([\s_-](image|picture|\d+))?
+    | (hero|header|cover|background)[\s_-](image|photo|picture)
+    ) [.!]?""",
+    re.VERBOSE,
+)
 _PICTURE_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -54,8 +66,10 @@ _EMPTY_WORDS = _PICTURE_WORDS | frozenset(
 
 
 def finding_of(pair: Pair) -> str | None:
-    if pair.is_decorative:
-        return "decorative"
+    return pair.finding or _fault_in_text(pair) or pair.skip
+
+
+def _fault_in_text(pair: Pair) -> str | None:
     if not pair.text:
         # A row that could not be read may well have had a caption.
         return "empty" if pair.text == "" or pair.problem is None else None
@@ -65,7 +79,8 @@ def finding_of(pair: Pair) -> str | None:
     if _PLACEHOLDER.fullmatch(text) or _repeats_file_name(text, pair.image or ""):
         return "placeholder"
     words = set(re.findall(r"\w+", text))
-    return "vague" if words <= _EMPTY_WORDS and words & _PICTURE_WORDS else None
+    is_vague = words <= _EMPTY_WORDS and words & _PICTURE_WORDS
+    return "vague" if is_vague or _KIND_OF_GRAPHIC.fullmatch(text) else None
 
 
 def _repeats_file_name(text: str, image: str) -> bool:

@@ -38,6 +38,10 @@ class Pair(NamedTuple):
 
     `text` is None where there is no caption at all. A pair with no `photo` has a `problem`, and
     `is_lasting` says that the problem is in the source file, so trying again cannot help.
+
+    A page knows more about its images. `skip` is the finding that says why one is not judged,
+    which is then no error. `finding` holds whatever the text says. `photo_name` is the same for
+    a photo on every page that shows it.
     """
 
     source: str
@@ -47,13 +51,15 @@ class Pair(NamedTuple):
     photo: PhotoRef | None = None
     problem: str | None = None
     is_lasting: bool = True
-    is_decorative: bool = False
+    skip: str | None = None
     unread_text: str | None = None  # what a malformed row holds in place of a caption
     sample: str | None = None  # neighbours that share it stay or go together
     others: tuple[list[str | None], list[Any]] | None = None  # a table's cells, named if not above
     companions: Sequence[Companion] = ()
     text_column: str | None = None  # in a table, the name of the one that holds the text
     group: str | None = None  # of rows to be compared
+    finding: str | None = None
+    photo_name: str | None = None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from seesay.auditing.comparing.comparison import Comparison
 from seesay.auditing.findings import FINDINGS
-from seesay.checking.verdict import LABELS, REASONS
+from seesay.checking.verdict import LABELS
 from seesay.datasets.pair import ReadOptions
 from seesay.datasets.walking import AUDIT_MARKER
 from seesay.errors import InputError
@@ -99,8 +99,8 @@ class AuditRecord:
                 summary = Summary(folder, **outcome) if outcome else None
                 if summary and (comparison := outcome.get("comparison")):
                     summary.comparison = Comparison.from_dict(comparison)
-                if summary:  # format 1 did not count these
-                    summary.counts |= {name: summary.counts.get(name, 0) for name in REASONS}
+                if summary:  # an earlier release did not count them all
+                    summary.counts |= {name: summary.counts.get(name, 0) for name in FINDINGS}
                 return cls(options=options, outcome=summary, **fields)._checked()
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise InputError(f"{marker} is damaged: audit into a new folder") from error

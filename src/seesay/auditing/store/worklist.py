@@ -71,7 +71,8 @@ class Worklist:
 
     def jobs(self) -> tuple[int, Iterator[Job]]:
         """How many rows need judging; and those rows by photo, in their order on disk."""
-        query = f"SELECT {_PHOTO}, r.text {_UNJUDGED} ORDER BY r.path, r.start, r.name, r.row"
+        query = f"""SELECT {_PHOTO}, r.text {_UNJUDGED}
+            GROUP BY r.name, r.text ORDER BY r.path, r.start, r.name, min(r.row)"""
         count, rows = self._set_aside("todo", query)
         return count, group_jobs((row[0], PhotoRef(*row[1:6]), row[6]) for row in rows)
 
@@ -131,10 +132,10 @@ class Worklist:
         )
 
     def _row(self, number: int, pair: Pair) -> tuple[Any, ...]:
-        source, place, image, text, photo, error, is_lasting, is_decorative, *_ = pair
+        source, place, image, text, photo, error, is_lasting, skip, *_ = pair
         if photo and storable(photo.path) != photo.path:
             photo, error = None, "the file's name is not valid UTF-8: rename it"
-        if is_decorative:
+        if skip:
             error = None
         elif not text and not error:
             error = "the photo has no caption" if text is None else "the caption is empty"
@@ -148,8 +149,8 @@ class Worklist:
             finding_of(pair),
             storable(error),
             is_lasting or pair.problem is None,
-            self._cache.text_key(text) if text else None,
-            storable(name),
+            self._cache.text_key(text) if text and not skip else None,
+            storable(pair.photo_name or name),
             *(photo or (None,) * 5),
             pair.unread_text,
             pair.text_column,

@@ -1,17 +1,16 @@
 """The bytes behind a PhotoRef."""
 
-import base64
 import binascii
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote_to_bytes
 
 from seesay.datasets.columns import unpack_image
-from seesay.datasets.layouts.markup import page_images
 from seesay.datasets.layouts.tar_members import READ_ERRORS, open_tar
 from seesay.datasets.pair import PhotoRef
 from seesay.datasets.tables import arrow, parquet
+from seesay.datasets.webpages.addresses import embedded_content
+from seesay.datasets.webpages.reading import page_images, read_page
 from seesay.errors import InputError
 
 MAX_PHOTO_BYTES = 512 << 20
@@ -74,12 +73,10 @@ def _gzip_cursor(path: Path) -> _Cursor:
 
 
 def _page_cursor(path: Path) -> _Cursor:
-    tags = page_images(path)
+    images = page_images(read_page(path), path.name)
     photo = yield b""
     while True:
-        kind, _, payload = tags[photo.start].address.partition(",")
-        content = unquote_to_bytes(payload)
-        photo = yield base64.b64decode(content) if kind.endswith(";base64") else content
+        photo = yield embedded_content(images[photo.start].sources.seen[0])
 
 
 def _parquet_cursor(path: Path) -> _Cursor:

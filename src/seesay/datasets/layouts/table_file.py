@@ -156,7 +156,7 @@ class TableFile:
                 place = f"{prefix}{row.number}" + f"#{number}" * (
                     item is not None or len(slots) > 1
                 )
-                fields = photo, problem, is_lasting, False, unread, None, others, companions
+                fields = photo, problem, is_lasting, None, unread, None, others, companions
                 pair = Pair(self.source, place, image, text, *fields, table.columns[column])
                 captions.append(_Caption(pair, column, item))
             yield row, captions
