@@ -1,5 +1,6 @@
 """The commands of each page in docs/jobs, run as written and with the network watched."""
 
+import json
 import os
 import re
 import shlex
@@ -106,6 +107,69 @@ def test_alt_text_in_ci(checker, samples):
     Path("site").rename("before")
     shutil.copytree("before", "site", copy_function=shutil.copy)  # as a fresh checkout is
     assert "1 judged in this run" in run(audit).stdout
+
+
+def test_cleaning_descriptions(checker, samples):
+    audit, export, export_strictly = blocks("clean-descriptions.md", "sh")
+    table, trimmed = blocks("clean-descriptions.md", "json")
+    [script] = blocks("clean-descriptions.md", "python")
+    copy_photos(samples, "photos", "chelsea.png", "coffee.png")
+    all_false = json.dumps({"file_name": "coffee.png", "text": HORSES})
+    Path("photos/metadata.jsonl").write_text(f"{table}{all_false}\n")
+
+    run(audit)
+    assert "Trimmed 1 kept rows" in run(export).stdout
+    assert Path("clean/metadata.jsonl").read_text() == trimmed
+    removed = pd.read_csv("clean/seesay-trimmed.csv")
+    assert list(removed.removed) == [HORSES, "They wear hats.", HORSES]
+    assert list(pd.read_csv("clean/seesay-dropped.csv").image) == ["coffee.png"]
+    run(export_strictly)
+    assert set(pd.read_csv("strict/seesay-trimmed.csv").removed) >= set(removed.removed)
+
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert Path("cleaned.jsonl").read_text().count("\n") == 1
+    assert json.loads(Path("cleaned.jsonl").read_text()) == json.loads(trimmed)
+
+
+def test_cleaning_tags(checker, samples):
+    audit, export = blocks("clean-lora-tags.md", "sh")
+    tags, trimmed = blocks("clean-lora-tags.md", "text")
+    copy_photos(samples, "train/10_ohwx", "chelsea.png")
+    Path("train/10_ohwx/chelsea.txt").write_text(tags)
+    Path("train/dataset.toml").write_text("[general]")
+
+    run(audit)
+    run(export)
+    assert Path("clean/10_ohwx/chelsea.txt").read_text() == trimmed
+    assert Path("clean/dataset.toml").read_text() == "[general]"
+    assert list(pd.read_csv("clean/seesay-trimmed.csv").removed) == ["school bus"]
+
+
+def test_choosing_a_captioner(checker, samples):
+    by_column, by_group = blocks("choose-a-captioner.md", "sh")
+    [table] = blocks("choose-a-captioner.md", "csv")
+    rows = []
+    for name, true in {"chelsea": CAT, "coffee": "A cup of coffee on a saucer."}.items():
+        for width in (300, 320, 340, 360):
+            Image.open(samples / f"{name}.png").resize((width, 240)).save(f"{name}{width}.png")
+            rows.append((f"{name}{width}.png", true, f"{true} {HORSES}"))
+    wide = pd.DataFrame(rows, columns=table.splitlines()[0].split(","))
+    wide.to_csv("captions.csv", index=False)
+    wide.melt("image", var_name="model", value_name="caption").to_csv("long.csv", index=False)
+
+    assert "small beats large" in run(by_column).stdout
+    assert "small beats large" in Path("compared/report.html").read_text("utf-8")
+    summary = json.loads(run(by_group).stdout)
+    small, large = summary["comparison"]["groups"]
+    assert (small["false_claims"]["value"], large["false_claims"]["value"]) == (0, 0.5)
+    assert (summary["comparison"]["contests"][0]["photos"], summary["judged"]) == (8, 0)
+
+
+def test_the_notebook_page(checker, samples):
+    [script] = blocks("../audit-frames.md", "python")
+    copy_photos(samples, "photos", "chelsea.png", "coffee.png")
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert re.search(r"second +Two horses. +contradicted .*\nfirst +A cat. +supported", printed)
 
 
 def test_adapting_the_model(checker, samples):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from benchmarks.speed import audit as audit_speed
 from benchmarks.speed import check as check_speed
+from benchmarks.speed import frames as frames_speed
 from benchmarks.speed import match as match_speed
 from benchmarks.speed import train as train_speed
 from benchmarks.speed import web as web_speed
@@ -26,6 +27,7 @@ SECTIONS = {
     "http": web_speed.check,
     "audit": audit_speed.audit,
     "layouts": audit_speed.layouts,
+    "frames": frames_speed.frames,
     "export": audit_speed.export,
     "review": web_speed.review,
     "pairing": web_speed.pairing,

@@ -175,12 +175,14 @@ class Workshop:
         Decisions(self.out).record({Key.of(row, PhotoReader()): Decision("edit", new)})
 
     def export(self, name="clean", **options):
-        """The export's files but for its list of dropped rows. The source must stay as it was."""
+        """The export's files but for its lists of changes. The source must stay as it was."""
         before, self.clean = self.snapshot(self.data), self.folder / name
         self.exported = export(self.out, self.clean, **options)
         assert self.snapshot(self.data) == before
         files = self.snapshot(self.clean)
         del files["seesay-dropped.csv"]
+        if options.get("trim"):
+            del files["seesay-trimmed.csv"]
         return files
 
     @staticmethod

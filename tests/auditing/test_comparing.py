@@ -1,4 +1,5 @@
 import json
+import tarfile
 
 import numpy as np
 import pandas as pd
@@ -127,8 +128,29 @@ def test_a_wrong_column_is_refused_before_anything_is_judged(shop, options, caus
     assert shop.checker.seen == []
 
 
-def test_several_columns_need_a_table(shop):
-    shop.build("sidecar", [("red", TRUE)])
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_fields_of_json_captions_are_compared_and_exported_like_columns(shop, is_packed):
+    def files(rows):
+        for number, (old, new) in enumerate(rows):
+            yield f"{number}.jpg", shop.photo("red", (32 + number, 24))
+            yield f"{number}.json", json.dumps({"old": old, "n": 1, "new": new}).encode()
+            yield f"{number}.txt", b"unread"
+
+    shop.checker.splits = True
+    source = list(files([(TRUE, f"{FALSE} {TRUE}"), (FALSE, f"{TRUE} {FALSE}"), (FALSE, FALSE)]))
+    shop.write({"0.tar": shop.tar(source)} if is_packed else dict(source))
+    shop.audit(text_column=["old", "new"])
+    shares = [(group.name, group.false_claims.value) for group in shop.summary.comparison.groups]
+    assert shares == [("new", 3 / 5), ("old", 2 / 3)]
+    clean = shop.export(trim=True)
+    if is_packed:
+        with tarfile.open(shop.clean / "0.tar") as tar:
+            clean = {member.name: tar.extractfile(member).read() for member in tar}
+    assert clean == dict(files([(TRUE, TRUE), ("", TRUE)]))
+
+
+def test_plain_caption_files_have_no_columns_to_compare(shop):
+    shop.write({"red.jpg": shop.photo("red"), "red.txt": TRUE})
     with pytest.raises(InputError, match="is not a table"):
         shop.audit(text_column=["a", "b"])
 

@@ -3,9 +3,12 @@
 import gzip
 import io
 import json
+import ntpath
+import os
 import shutil
 import tarfile
 import zipfile
+from contextlib import contextmanager
 
 import openpyxl
 import pandas as pd
@@ -428,6 +431,50 @@ def test_hugging_faces_own_records_do_not_go_stale(shop):
     assert (new["text"].to_pylist(), new.schema.metadata) == (["red", "new"], table.schema.metadata)
     assert json.loads(clean["train/state.json"])["_fingerprint"] != "old"
     assert clean["README.md"].decode() == card.format("")
+
+
+def test_hugging_face_loads_the_export_of_what_it_saved(shop):
+    datasets = pytest.importorskip("datasets")
+    rows = {"image": [{"bytes": shop.photo("red"), "path": None}] * 2, "text": ["blue", "red"]}
+    train = datasets.Dataset.from_dict(rows).cast_column("image", datasets.Image())
+    datasets.DatasetDict(train=train).save_to_disk(shop.data)
+    assert list(shop.audit().label) == ["contradicted", "supported"]
+    shop.export()
+    [row] = datasets.load_from_disk(shop.clean)["train"]
+    assert (row["text"], row["image"].size) == ("red", (32, 24))
+
+
+def test_a_lock_that_cannot_be_deleted_while_held_leaves_no_folder(shop, monkeypatch):
+    """As on Windows, where releasing the lock is what deletes its file."""
+
+    @contextmanager
+    def locked(folder, name):
+        folder.mkdir()
+        (lock := folder / ".seesay.lock").touch()
+        with monkeypatch.context() as patch:
+            unlink = os.unlink
+
+            def unlink_unless_held(path, **options):
+                if os.fspath(path).endswith(lock.name):
+                    raise PermissionError(path)
+                unlink(path, **options)
+
+            patch.setattr(os, "unlink", unlink_unless_held)
+            yield
+        lock.unlink()
+
+    monkeypatch.setattr("seesay.auditing.exporting.building.locked", locked)
+    shop.build("sidecar", [("red", "red")])
+    shop.audit()
+    shop.export()
+    assert sorted(path.name for path in shop.folder.iterdir()) == ["audit", "clean", "data"]
+
+
+def test_data_on_two_drives_is_refused_with_the_cure(shop, monkeypatch):
+    shop.build("sidecar", [("red", "red")])
+    monkeypatch.setattr(os.path, "commonpath", lambda paths: ntpath.commonpath(["C:/a", "D:/b"]))
+    with pytest.raises(InputError, match="several drives: audit each on its own"):
+        shop.audit()
 
 
 def test_parquet_keeps_its_compression_and_types(shop):

@@ -91,6 +91,7 @@ def test_odd_cells_and_clashing_names(shop, columns):
             "image": ["red.jpg", shop.photo("green"), None, np.zeros((0, 0, 3))],
             "text": [["a red wall", "a blue wall"], None, ["a sky"], ["a sea"]],
             "label": [1, 0, 1, 0],
+            "notes": [{}] * 4,
             0: [object(), "b", 3, {"a": 1}],
         }
     )

@@ -118,6 +118,17 @@ def test_the_rest_of_a_caption_file_stays_as_typed(shop):
     assert shop.export(trim=True)["red.txt"].decode() == " - A cafe\u0301\r\n- A red wall\r\n"
 
 
+def test_a_trainers_encoding_of_the_old_tags_is_left_out(shop):
+    shop.photos("red", "green")
+    shop.write({"red.txt": "wall, blue", "green.txt": "leaf"})
+    for ending in ("te_outputs", "flux_te", "0512x0512_sd"):
+        shop.write({f"{stem}_{ending}.npz": "cached" for stem in ("red", "green")})
+    shop.audit()
+    gone = shop.snapshot(shop.data).keys() - shop.export(trim=True).keys()
+    assert gone == {"red_te_outputs.npz", "red_flux_te.npz"}
+    assert shop.exported.notes == ["left out 2 cached encodings of captions that have changed"]
+
+
 def test_a_list_in_a_table_gains_no_apostrophe_but_a_new_formula_does(shop):
     shop.photos("red")
     shop.table([("red.jpg", "- A blue door\n- A red wall"), ("red.jpg", "blue, =red")])

@@ -49,11 +49,13 @@ def _repair(pool: list[_Row], worklist: Worklist, cache: VerdictCache, engine: E
     own = [score for score in scores if score]
     if len(pool) < 2 or all(score.label != "contradicted" for score in own):
         return
+    from seesay.matching.assignment import NO_PARTNER, best_assignment
+
     texts, photos = unpack_vectors(score.vectors or b"" for score in own)
     moves = [
         (caption, place)
-        for caption, place in _assign(*_shortlist(texts, photos))
-        if pool[caption].content_hash != pool[place].content_hash
+        for caption, place in enumerate(best_assignment(*_shortlist(texts, photos)).tolist())
+        if place != NO_PARTNER and pool[caption].content_hash != pool[place].content_hash
     ]
     trials = [(pool[caption], pool[place]) for caption, place in moves]
     for (caption, place), score in zip(moves, _scores(trials, cache, engine), strict=True):
@@ -77,22 +79,6 @@ def _shortlist(texts: np.ndarray, photos: np.ndarray) -> tuple[np.ndarray, np.nd
         places.append(best)
         gains.append((closeness - closeness.min(axis=1, keepdims=True) + 1e-4) * (closeness >= own))
     return np.concatenate(places), np.concatenate(gains)
-
-
-def _assign(places: np.ndarray, gains: np.ndarray) -> list[tuple[int, int]]:
-    """The (caption, place) pairs with the most gain in all, using no caption or place twice."""
-    from scipy.sparse import csr_array, eye_array, hstack
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
-    count = len(places)
-    rows, ranks = np.nonzero(gains)
-    # Whole numbers, so that rounding plays no part in breaking ties.
-    weights = 1 + np.ceil(1e5 * gains[rows, ranks].astype(float))
-    edges = csr_array((weights, (rows, places[rows, ranks])), (count, count))
-    # The solver must place every caption, so each has a private place that means "nowhere".
-    graph = hstack([edges, eye_array(count)], "csr")
-    pairs = zip(*min_weight_full_bipartite_matching(graph, maximize=True), strict=True)
-    return [(int(row), int(place)) for row, place in pairs if place < count]
 
 
 def _scores(

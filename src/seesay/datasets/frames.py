@@ -120,8 +120,10 @@ def _from_python(values: Any) -> _Column:
                 EMBEDDED,
             )
     try:
-        return pa.array(values, from_pandas=True).slice
-    except (pa.ArrowException, ValueError, TypeError, OverflowError):  # cells of several kinds
+        array = pa.array(values, from_pandas=True)
+        pq.write_table(pa.table({"trial": array[:1]}), io.BytesIO())
+        return array.slice
+    except (pa.ArrowException, ValueError, TypeError, OverflowError):  # no type that Parquet has
         return pa.array([str(cell_text(cell)) for cell in values]).slice
 
 

@@ -21,7 +21,8 @@ _ANY_FOLDER = "|".join((*PHOTO_FOLDERS, *CAPTION_FOLDERS))
 _AUXILIARY_FOLDER = re.compile(rf"(?<![^/]){AUXILIARY}(?:[_-]?(?:images|data))?/(?=[^/]*$)")
 _PARALLEL_FOLDER = re.compile(rf"(?<![^/])(?:{_ANY_FOLDER})/(?=[^/]*$)")
 _AUXILIARY_ENDING = re.compile(rf"(?<=[^/])[._-]{AUXILIARY}$")
-_KOHYA_CACHE = re.compile(r"_(?:\d+x\d+_[a-z\d]+|te_outputs|[a-z\d]+_te)(?=\.npz$)")
+_ENCODED_TEXT = r"te_outputs|[a-z\d]+_te"
+_KOHYA_CACHE = re.compile(rf"_(?:\d+x\d+_[a-z\d]+|{_ENCODED_TEXT})(?=\.npz$)")
 _WORD_FIELDS = re.compile(r"(?<=[^/])(?:\.[a-z_-]++)++$")
 
 
@@ -45,6 +46,11 @@ def stem_of(name: str) -> str:
 def base_of(name: str) -> str:
     """`x` for `x.input.jpg` and `x.en.txt`; but `cat.1.jpg` and `cat.2.jpg` stay apart."""
     return _WORD_FIELDS.sub("", folded(stem_of(name)))
+
+
+def is_encoded_caption(name: str, photo: str) -> bool:
+    """Whether it is kohya's cache of what the text encoder made of this photo's caption."""
+    return bool(re.fullmatch(rf"{re.escape(stem_of(photo))}_(?:{_ENCODED_TEXT})\.npz", name))
 
 
 def pair_up(

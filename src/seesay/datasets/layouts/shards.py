@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from seesay.datasets.layouts.caption_files import (
     caption_file,
-    caption_in_file,
+    in_each_field,
     new_captions,
     with_caption,
 )
@@ -41,12 +41,11 @@ from seesay.datasets.layouts.tar_members import (
 from seesay.datasets.locating import MISSING
 from seesay.datasets.pair import Pair, PhotoRef, ReadOptions
 from seesay.datasets.scratch import DiskDict, DiskGroups
-from seesay.errors import InputError
 from seesay.files import stamp_of
 
 
 class _Group(NamedTuple):
-    """Members that may belong together, and a pair for each match among them."""
+    """Members that may belong together, and their pairs, each beside its match among them."""
 
     members: list[Member]
     matches: list[Match]
@@ -138,34 +137,33 @@ class Shard:
             for round_, members in rounds.items():
                 names = [member.name for member in members]
                 matches = pair_up(names, prefer_json=bool(self.options.text_column), packed=True)
-                pairs = [
-                    self._pair(members, match, whole, count + number, round_)
-                    for number, match in enumerate(matches, 1)
+                found = [
+                    (match, pair)
+                    for number, match in enumerate(matches, count + 1)
+                    for pair in self._pairs(members, match, whole, number, round_)
                 ]
-                count += len(pairs)
-                if damage and any(pair.problem == damage[-1].problem for pair in pairs):
+                count += len(matches)
+                if damage and any(pair.problem == damage[-1].problem for _, pair in found):
                     damage.pop()
-                order = sorted(range(len(pairs)), key=lambda n: pairs[n].sample or "")
-                yield _Group(members, [matches[n] for n in order], [pairs[n] for n in order])
+                found.sort(key=lambda own: own[1].sample or "")
+                yield _Group(members, [own[0] for own in found], [own[1] for own in found])
 
-    def _pair(
+    def _pairs(
         self, members: list[Member], match: Match, whole: PhotoRef, number: int, round_: int
-    ) -> Pair:
+    ) -> list[Pair]:
         used = [members[index] for index in match if index is not None]
-        image = text = photo = None
+        image = photo = None
         problem = next((member.problem for member in used if member.problem), None)
         if match[0] is None:
             problem = problem or MISSING
         else:
             image, photo = used[0].name, whole._replace(start=used[0].start, size=used[0].size)
-        if match[1] is not None and not used[-1].problem:
-            try:
-                text = caption_in_file(used[-1].name, used[-1].text, self.options)
-            except InputError as error:
-                problem = problem or str(error)
         place = stem_of(used[0].name) + (f"#{number}" if number > 1 else "")
         sample = base_of(used[-1].name) + f" ({round_ + 1})" * bool(round_)
-        return Pair(self.source, place, image, text, photo, problem, sample=sample)
+        pair = Pair(self.source, place, image, None, photo, problem, sample=sample)
+        if match[1] is None or used[-1].problem:
+            return [pair]
+        return in_each_field(pair, used[-1].name, lambda: used[-1].text, self.options)
 
 
 def _read(files: Inventory, options: ReadOptions) -> Reading:
