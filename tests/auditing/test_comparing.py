@@ -55,7 +55,8 @@ def test_planted_errors_are_told_apart_and_named(shop):
     assert sloppy.false_claims.low < 0.3 < sloppy.false_claims.high < 0.5
     assert (careful.score.value, sloppy.invented) == (pytest.approx(0.9), {"blue": 9, "cyan": 3})
     assert (contest.better, contest.photos, contest.wins, contest.losses) == ("careful", 20, 0.3, 0)
-    assert "careful beats sloppy" in shop.summary.report.read_text("utf-8")
+    said = "careful beats sloppy: the share of false claims in sloppy is 30.0 points higher"
+    assert said in shop.summary.report.read_text("utf-8")
     assert json.loads(json.dumps(shop.summary.to_dict()))["comparison"]["groups"][1]["claims"] == 40
     shop.audit(text_column=["sloppy", "careful"])
     assert (shop.summary.judged, shop.summary.comparison) == (0, found)

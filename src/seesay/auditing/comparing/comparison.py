@@ -76,8 +76,10 @@ def _conclusion(contest: Contest) -> str:
     outcome = f"{first} and {second} cannot be told apart"
     if contest.better:
         outcome = f"{contest.better} beats {first if contest.better == second else second}"
-    points = f"{100 * gap.value:+.1f} points ({100 * gap.low:+.1f} to {100 * gap.high:+.1f})"
-    said = f"{outcome}: the share of false claims is {points} in {second}."
+    way, scale = ("higher", 100) if gap.value >= 0 else ("lower", -100)
+    low, high = sorted([scale * gap.low, scale * gap.high])
+    points = f"{scale * gap.value:.1f} points {way} ({low:.1f} to {high:.1f})"
+    said = f"{outcome}: the share of false claims in {second} is {points}."
     if contest.wins is None or contest.losses is None:
         return said
     return (
