@@ -102,6 +102,14 @@ def test_odd_cells_and_clashing_names(shop, columns):
     assert list(found.error.notna()) == [False, False, True, True, True]
 
 
+def test_names_mean_what_they_would_in_a_file_in_the_working_folder(shop, columns):
+    shop.photos("cyan", folder="more/")
+    names = ["more/cyan.jpg", "https://a.invalid/red.jpg", shop.folder / "gone/red.jpg"]
+    frame = pd.DataFrame({"image": names, "text": "a wall"})
+    assert list(joined(shop, frame).error.isna()) == [True, False, False]
+    assert shop.export().keys() == {"table.parquet", "more/cyan.jpg"}
+
+
 def test_compared_columns_and_an_index_of_file_names(shop, columns):
     shop.checker.splits = True
     frame = pd.DataFrame(columns()).set_index("image").assign(other="A wall. A cyan door.")

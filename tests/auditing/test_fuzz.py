@@ -116,7 +116,7 @@ def read_every_way(shop, name, content, dropping):
 
 def exported(shop, dataset, name, gone):
     (folder := shop.folder / name).mkdir()
-    copy = Copy(dataset.files, None, folder, folder)
+    copy = Copy(dataset.files, ReadOptions(), folder, folder)
     for pair in gone:
         copy.record(pair, None)
     dataset.export(copy)

@@ -34,7 +34,7 @@ def read_options(
 def opened(data: Any, options: ReadOptions, folder: Path) -> Iterator[tuple[Dataset, AuditRecord]]:
     """Data that is refused leaves no folder behind."""
     if isinstance(data, Frame):
-        options = replace(options, layout="table", images=options.images or str(Path.cwd()))
+        options = replace(options, layout="table", home=str(Path.cwd()))
         data.check_columns(options)
         record = AuditRecord([os.path.abspath(folder / SAVED_FRAME)], options)  # noqa: PTH100
         with _taken(folder, record):

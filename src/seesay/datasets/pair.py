@@ -70,6 +70,7 @@ class ReadOptions:
     images: str | None = None
     encoding: str | None = None
     more_text_columns: Sequence[str] = ()  # to be compared with `text_column`
+    home: str | None = None  # the working folder in which a saved DataFrame named its photos
 
     @property
     def text_columns(self) -> list[str]:

@@ -106,7 +106,7 @@ def export(
         write_flat(dataset, _kept(fates, done, None), target, None)
         return done
     with building(target) as partial:
-        copy = Copy(dataset.files, record.options.images, partial, target)
+        copy = Copy(dataset.files, record.options, partial, target)
         if format == "same":
             deque(_kept(fates, done, copy), maxlen=0)
             dataset.export(copy)

@@ -10,7 +10,7 @@ from seesay.datasets.filenames import folded, suffix_of
 from seesay.datasets.layouts.inventory import Inventory
 from seesay.datasets.layouts.mirroring import Mirror
 from seesay.datasets.layouts.samples import owners, pair_up
-from seesay.datasets.pair import Pair
+from seesay.datasets.pair import Pair, ReadOptions
 from seesay.datasets.scratch import DiskDict
 from seesay.errors import InputError
 from seesay.files import stamp_of
@@ -31,8 +31,9 @@ class Copy:
     """
 
     def __init__(
-        self, files: Inventory, images: str | None, folder: Path, destination: Path
+        self, files: Inventory, options: ReadOptions, folder: Path, destination: Path
     ) -> None:
+        images, self._working = options.images, None if options.images else options.home
         self._chosen, self._homes = images, [Path(images)] if images else files.photo_folders()
         self.root, self.folder, self._destination = files.root, folder, destination
         self.notes: list[str] = []
@@ -144,6 +145,8 @@ class Copy:
         """Its name in the export, ending in a slash; None if it lies outside what may be copied."""
         path = Path(folder)
         lineage, homes = (path, *path.parents), self._homes
+        if self._working and path.is_relative_to(self._working):
+            return "/".join([*path.relative_to(self._working).parts, ""])
         for home in homes:
             if home in lineage and not home.is_relative_to(self.root):
                 return "/".join([self._name_for(home), *path.relative_to(home).parts, ""])

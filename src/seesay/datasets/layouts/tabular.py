@@ -44,9 +44,10 @@ def read_tables(names: list[str], files: Inventory, options: ReadOptions) -> Rea
     parts: list[Part] = []
     failures: list[_Unreadable] = []
     refusals: list[InputError] = []
+    home = Path(options.home or files.root)
     for name in names:
         try:
-            photos = PhotoFinder(files.root / name, options.images, files.root, files.locator)
+            photos = PhotoFinder(home / name, options.images, home, files.locator)
             parts.append(_open(files.root / name, name, options, photos))
             files.finders.append(photos)
         except (InputError, OSError) as error:
