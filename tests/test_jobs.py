@@ -91,17 +91,20 @@ def test_cleaning_captions(checker, samples):
 
 
 def test_alt_text_in_ci(checker, samples):
-    [audit], [log] = blocks("alt-text-in-ci.md", "sh"), blocks("alt-text-in-ci.md", "text")
+    audit, accept = blocks("alt-text-in-ci.md", "sh")
+    [log] = blocks("alt-text-in-ci.md", "text")
     copy_photos(samples, "site/img", "chelsea.png", "coffee.png", "rocket.jpg")
-    Path("site/img/logo.svg").write_text("<svg/>")
+    Path("site/img/logo.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
     page = (
-        '<img src="/img/logo.svg" alt="Our logo"><img src="https://a.invalid/b.png" alt="A map">\n'
+        '<a href="/"><img src="/img/logo.svg" alt="Home"></a><img src="//a.invalid/b" alt="Map">\n'
         f'<img src="/img/chelsea.png" alt="{CAT}">\n'
         '<img src="img/coffee.png" alt="{}">\n'
         '<img src="img/rocket.jpg" {}>\n'
     )
     Path("site/index.html").write_text(page.format(HORSES, ""))
     assert run(audit, status=1).stderr.endswith(f"\n{log}Failed on 1 contradicted, 1 empty\n")
+    run(accept)
+    run(f"{audit} --baseline alt-baseline.json")
 
     Path("site/index.html").write_text(page.format("A cup of coffee on a saucer.", 'alt=""'))
     Path("site").rename("before")

@@ -60,7 +60,8 @@ def _draw(seconds: float) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
     try:
         png = resvg_py.svg_to_bytes(
-            _self_contained(sys.stdin.buffer.read()),
+            drawing := _self_contained(sys.stdin.buffer.read()),
+            skip_system_fonts="text" not in drawing,  # listing them takes longer than an icon
             width=SIDE,
             height=SIDE,
             dpi=96,

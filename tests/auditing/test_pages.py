@@ -127,7 +127,9 @@ def test_an_image_on_many_pages_is_judged_once(shop):
 def test_a_page_that_is_nested_too_deeply_is_refused():
     with pytest.raises(InputError, match="nested over 5,000 deep"):
         page_images("<div></i>" * 200_000 + "<img>", "a.html")
-    assert len(page_images("<div><p><br></div>" * 10_000 + "<img>", "a.html")) == 1
+    script, drawing = "if(a<b)c=d=>e;" * 6000, "<path/>" * 6000
+    shallow = "<div><span><p><br></div>" * 6000 + f"<script>{script}</script><svg>{drawing}</svg>"
+    assert len(page_images(shallow + "<img>", "a.html")) == 1
 
 
 def test_xhtml_may_close_a_script_in_its_start_tag():
@@ -139,13 +141,13 @@ def test_xhtml_may_close_a_script_in_its_start_tag():
     [
         {"index.md": "![red](red.jpg)"},
         {"a.md": "![red](red.jpg)", "b.md": ""},
-        {"a.md": "![red](red.jpg)", "_config.yml": "", "_data/a.csv": "image,text\nred.jpg,Ann"},
+        {"a.md": "![red](red.jpg)", "_config.yml": "", "data/a.csv": "image,text\nred.jpg,Ann"},
     ],
 )
 def test_a_sites_source_is_recognised_among_its_data_files(shop, files):
     shop.photos("red")
     people = json.dumps([{"image": "red.jpg", "title": "Ann"}])
-    shop.write(files | {"_data/people.json": people, "manifest.json": '{"name": "Site"}'})
+    shop.write(files | {"data/people.json": people, "manifest.json": '{"name": "Site"}'})
     dataset = open_dataset(shop.data, ReadOptions())
     assert [pair.text for pair in dataset.pairs()] == ["red"]
 

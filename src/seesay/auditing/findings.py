@@ -76,7 +76,7 @@ def _fault_in_text(pair: Pair) -> str | None:
     text = pair.text.casefold()
     if len(text) > 300:
         return "placeholder" if text.startswith("lorem ipsum") else None
-    if _PLACEHOLDER.fullmatch(text) or _repeats_file_name(text, pair.image or ""):
+    if _PLACEHOLDER.fullmatch(text) or _repeats_file_name(pair.text, pair.image or ""):
         return "placeholder"
     words = set(re.findall(r"\w+", text))
     is_vague = words <= _EMPTY_WORDS and words & _PICTURE_WORDS
@@ -84,6 +84,6 @@ def _fault_in_text(pair: Pair) -> str | None:
 
 
 def _repeats_file_name(text: str, image: str) -> bool:
-    """`hero-banner_2` for hero-banner_2.png; `cat` for cat.jpg is a description."""
-    stem = re.split(r"[/\\]", image)[-1].rpartition(".")[0].casefold() if " " not in text else None
+    """`hero-banner_2` for hero-banner_2.png; `cat` for cat.jpg, or `HTML5` for html5.svg, is none."""
+    stem = re.split(r"[/\\]", image)[-1].rpartition(".")[0] if " " not in text else None
     return text == stem and not text.isalpha()

@@ -1,12 +1,12 @@
 """An audit from start to finish: read, judge what is new, propose repairs, write the results."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from importlib.metadata import version
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from joblib import cpu_count
@@ -14,7 +14,8 @@ from joblib import cpu_count
 from seesay import console
 from seesay.auditing.comparing.grouping import grouped
 from seesay.auditing.engines.decoding import Decoders, hash_of
-from seesay.auditing.engines.judging import Engine, Scorer, judge
+from seesay.auditing.engines.judging import Engine, Job, Judged, Scorer, judge
+from seesay.auditing.findings import TEXT_FAULTS
 from seesay.auditing.forecast import Forecast
 from seesay.auditing.opening import opened, read_options
 from seesay.auditing.repair import Tracker, propose_repairs
@@ -44,6 +45,7 @@ from seesay.errors import InputError
 from seesay.files import StrPath
 
 _MOST_DECODERS = 16
+_TEXT_ONLY = "only faults of the text were asked for, so no image was judged"
 
 
 def audit(
@@ -62,6 +64,7 @@ def audit(
     exact: bool = False,
     checker: Scorer | None = None,
     ray: str | None = None,
+    looking_for: Collection[str] = (),
     repair: bool = True,
     decode_timeout: float = 30,
     progress: bool = True,
@@ -83,6 +86,8 @@ def audit(
         model, quick, device, exact: As for Checker.
         checker: A Checker that is already loaded, in place of those four.
         ray: The address of a Ray cluster to judge on, or "local" to start one.
+        looking_for: The kinds of fault that matter. If all of them show in the text ("empty",
+            "placeholder", "vague"), a site's images are not judged, and no model is loaded.
         repair: Whether to look for the right photo for each misplaced caption.
         decode_timeout: The seconds after which one photo's decoding counts as hung.
         progress: Whether to show the rate and the time left on stderr.
@@ -106,22 +111,22 @@ def audit(
         decoders = stack.enter_context(
             closing(Decoders(min(cpu_count(), _MOST_DECODERS), decode_timeout, views))
         )
-        engine: Engine
-        if ray is None:
-            scorer = checker or Checker(model, quick=quick, device=device, exact=exact)
-            record.model, engine = (
-                scorer.fingerprint,
-                partial(judge, scorer=scorer, decoders=decoders),
-            )
-        else:
+        record.model = checker.fingerprint if checker else open_model(model).fingerprint(settings)
+
+        @_when_first_needed
+        def engine() -> Engine:
+            if ray is None:
+                scorer = checker or Checker(model, quick=quick, device=device, exact=exact)
+                return partial(judge, scorer=scorer, decoders=decoders)
             from seesay.auditing.engines.on_ray import RayEngine, Setup
 
             setup = Setup.of(model, settings, decode_timeout)
-            record.model = setup.fingerprint
-            engine = stack.enter_context(closing(RayEngine(ray, setup)))
+            return stack.enter_context(closing(RayEngine(ray, setup)))
+
         cache = stack.enter_context(open_verdict_cache(folder, record.model))
         run = record.data, record.options, record.model, version("seesay"), FORMAT
-        inputs = _digest([run, repair, group_by], dataset.stamps())
+        is_text_only = dataset.layout.name == "pages" and set() < {*looking_for} <= {*TEXT_FAULTS}
+        inputs = _digest([run, repair, group_by, is_text_only], dataset.stamps())
         is_whole = had_cache and all((folder / name).is_file() for name in (RESULTS, REPORT))
         standing = earlier.outcome and replace(earlier.outcome, frame=frame) if is_whole else None
         # Nothing is new if the signature is as before. Unless some row has to be tried again,
@@ -132,13 +137,16 @@ def audit(
         worklist = stack.enter_context(open_worklist(folder, cache))
         track = partial(console.progress, logged=True, shown=progress)
         _read(dataset, worklist, track, record.options, group_by)
+        _recognise_photos(worklist, cache, track)
+        count, jobs = (0, iter(())) if is_text_only else worklist.jobs()
+        judging = engine(jobs)  # before the save, so that a model that fails spoils no old audit
         record.save(folder)
-        judged = _judge_new_rows(worklist, cache, engine, track, progress and bool(views.close_up))
+        judged = _record(judging, count, worklist, track, progress and bool(views.close_up))
         record.signature = _digest([inputs], worklist.photos(), worklist.failures())
         if standing and not judged and record.signature == earlier.signature:
             earlier.save(folder)
             return standing
-        if repair:
+        if repair and not is_text_only:
             propose_repairs(worklist, cache, engine, track)
         write_results(folder, worklist.results())
         found = survey(folder)
@@ -149,7 +157,7 @@ def audit(
             found.counts,
             found.repairs,
             judged,
-            dataset.notes,
+            dataset.notes + [_TEXT_ONLY] * is_text_only,
             frame=frame,
         )
         if options.more_text_columns or group_by:
@@ -161,6 +169,17 @@ def audit(
         record.outcome = summary
         record.save(folder)
         return summary
+
+
+def _when_first_needed(start: Callable[[], Engine]) -> Engine:
+    """A run with nothing to judge neither loads nor downloads the model."""
+    started = lru_cache(start)
+
+    def engine(jobs: Iterable[Job]) -> Iterator[Judged]:
+        first = list(islice(rest := iter(jobs), 1))
+        return started()(chain(first, rest)) if first else iter(())
+
+    return engine
 
 
 def _digest(*sequences: Iterable[object]) -> str:
@@ -185,19 +204,19 @@ def _read(
         raise InputError(f"no image-text pairs in {dataset.files}{cause}. Looked for {LOOKED_FOR}")
 
 
-def _judge_new_rows(
-    worklist: Worklist, cache: VerdictCache, engine: Engine, track: Tracker, may_advise: bool
-) -> int:
+def _recognise_photos(worklist: Worklist, cache: VerdictCache, track: Tracker) -> None:
     count, photos = worklist.photos_to_recognise()
     reader = PhotoReader()
     for name, photo in track(photos, "Comparing photos", count):
         with suppress(InputError):  # it fails again when judged, and is reported then
             cache.record_photo(name, photo, hash_of(reader.read(photo)))
-    count, jobs = worklist.jobs()
+
+
+def _record(
+    judging: Iterator[Judged], count: int, worklist: Worklist, track: Tracker, may_advise: bool
+) -> int:
     scored, forecast = 0, Forecast(count if may_advise else 0)
-    for judged in track(
-        engine(jobs), "Judging rows", count, size=lambda judged: len(judged.scores)
-    ):
+    for judged in track(judging, "Judging rows", count, size=lambda judged: len(judged.scores)):
         worklist.record(judged)
         if advice := forecast.advice(len(judged.scores)):
             console.notes.print(advice)

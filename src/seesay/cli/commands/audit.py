@@ -1,8 +1,6 @@
 """`seesay audit` and `seesay export`."""
 
-from itertools import islice
 from pathlib import Path
-from textwrap import shorten
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -29,19 +27,20 @@ _KINDS = (
     " several with commas"
 )
 _FAULTS = ("empty", "placeholder", "vague", "error")
-_LISTED = 20
-FailOnOption = Annotated[
-    list[str] | None, typer.Option(help=f"Exit with 1 if any audited row is {_KINDS}.")
-]
+_FAIL_ON = f"Exit with 1 if any audited row is {_KINDS}."
 
 
 def _reading(text: str) -> typer.models.OptionInfo:
     return typer.Option(help=text, rich_help_panel="When the data is not recognised")
 
 
+def _in_a_build(text: str, *names: str) -> typer.models.OptionInfo:
+    return typer.Option(*names, help=text, rich_help_panel="In a build")
+
+
 @app.command()
 def audit(
-    data: Annotated[list[str], typer.Argument(help="A folder, a table, or tars.")],
+    data: Annotated[list[str], typer.Argument(help="A folder, a table, tars, or a site.")],
     out: Annotated[Path, typer.Option(help="The folder for results.parquet and report.html.")],
     layout: Annotated[
         str | None, _reading("imagefolder, sidecar, webdataset, table or pages.")
@@ -57,7 +56,12 @@ def audit(
     group_by: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Compare the rows by this column's value.")
     ] = None,
-    fail_on: FailOnOption = None,
+    fail_on: Annotated[list[str] | None, _in_a_build(_FAIL_ON)] = None,
+    baseline: Annotated[Path | None, _in_a_build("A file of accepted faults, which pass.")] = None,
+    update_baseline: Annotated[
+        bool, _in_a_build("Write every fault to the baseline.", "--update-baseline")
+    ] = False,
+    sarif: Annotated[Path | None, _in_a_build("Write the faults to this SARIF file.")] = None,
     repair: Annotated[bool, typer.Option(help="Propose photos for misplaced captions.")] = True,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Judge on this Ray cluster, or 'local'.")
@@ -72,11 +76,13 @@ def audit(
     """Judge every image-text pair of a data set. Run it again to resume or update.
 
     Example: seesay audit photos/ --out audit/
+
+    Example: seesay audit site/ --out .audit --fail-on contradicted,empty,placeholder,vague
     """
     from seesay import auditing
-    from seesay.auditing.store.folder import check_kinds
+    from seesay.cli.gate import Gate, print_json
 
-    failing = check_kinds(fail_on or [], "--fail-on")
+    gate = Gate(fail_on, baseline, update_baseline, sarif)
     try:
         summary = auditing.audit(
             data,
@@ -92,14 +98,25 @@ def audit(
             device=device,
             exact=exact,
             ray=ray,
+            looking_for=gate.failing,
             repair=repair,
             decode_timeout=decode_timeout,
         )
     except KeyboardInterrupt:
         tell("Stopped. The same command carries on from here.")
         raise typer.Exit(130) from None
-    _show(summary, as_json)
-    _exit_if_any(summary, failing)
+    for note in summary.notes:
+        tell(note)
+    if summary.counts["error"] == summary.rows and not gate.is_asked:
+        tell("No row could be judged: the report says why. Missing photos? Try --images.")
+    if not as_json:
+        _show(summary)
+    if gate.is_asked or as_json:
+        outcome = gate.run(out)
+        if as_json:
+            files = {"results": summary.results, "report": summary.report}
+            print_json(summary.to_dict() | files, outcome)
+        gate.conclude(outcome, out, as_json=as_json)
 
 
 @app.command()
@@ -124,7 +141,7 @@ def export(
         list[str] | None,
         typer.Option(help=f"Drop rows that are {_KINDS}.", show_default="contradicted"),
     ] = None,
-    fail_on: FailOnOption = None,
+    fail_on: Annotated[list[str] | None, typer.Option(help=_FAIL_ON)] = None,
 ) -> None:
     """Write an audit's kept rows as a new data set, and list the dropped ones.
 
@@ -133,8 +150,9 @@ def export(
     from seesay import auditing
     from seesay.auditing.exporting.selection import DROPPED_BY_DEFAULT
     from seesay.auditing.store.folder import AuditRecord, check_kinds
+    from seesay.cli.gate import Gate
 
-    failing = check_kinds(fail_on or [], "--fail-on")
+    gate = Gate(fail_on)
     drop = drop or list(DROPPED_BY_DEFAULT)
     done = auditing.export(
         audit, out, format=format, min_supported=min_supported, drop=drop, trim=trim
@@ -152,20 +170,11 @@ def export(
         if others := [kind for kind in _FAULTS if summary.counts.get(kind) and kind not in asked]:
             option = ",".join([*sorted(asked), *others])
             tell(f"The audit also found {_counted(summary, others)}. To drop them: --drop {option}")
-        _exit_if_any(summary, failing)
+    if gate.is_asked:
+        gate.conclude(gate.run(audit, with_edits=True), audit)
 
 
-def _show(summary: "Summary", as_json: bool) -> None:
-    import json
-
-    for note in summary.notes:
-        tell(note)
-    if summary.counts["error"] == summary.rows:
-        tell("No row could be judged: the report says why. Missing photos? Try --images.")
-    if as_json:
-        files = {"results": summary.results, "report": summary.report}
-        print(json.dumps(summary.to_dict() | files, default=str))
-        return
+def _show(summary: "Summary") -> None:
     results.print(
         f"{summary.rows:,} rows ({summary.layout}), {summary.judged:,} judged in this run"
     )
@@ -180,23 +189,3 @@ def _show(summary: "Summary", as_json: bool) -> None:
 
 def _counted(summary: "Summary", kinds: list[str]) -> str:
     return ", ".join(f"{summary.counts[kind]:,} {kind}" for kind in kinds)
-
-
-def _exit_if_any(summary: "Summary", kinds: set[str]) -> None:
-    """Name the rows at fault too: a build's log may be all that is left of the run."""
-    from seesay.auditing.exporting.selection import reason_to_drop
-    from seesay.auditing.store.results import read_results
-
-    found = [kind for kind in sorted(kinds) if summary.counts.get(kind)]
-    if not found:
-        return
-    columns = ["source", "place", "image", "text", "label", "finding", "error"]
-    failed = (row for row in read_results(summary.folder, columns) if reason_to_drop(row, kinds))
-    for row in islice(failed, _LISTED):
-        kind = reason_to_drop(row, kinds)
-        detail = row["error"] if kind == "error" else f'"{shorten(row["text"] or "", 200)}"'
-        tell(f"{row['source']}:{row['place']}: {kind}: {row['image']}: {detail}")
-    if next(failed, None):
-        tell(f"The rest are in {summary.results}")
-    tell(f"Failed on {_counted(summary, found)}")
-    raise typer.Exit(1)

@@ -29,13 +29,15 @@ _TREATMENT: dict[Purpose, tuple[str | None, str | None]] = {
     "action": ("link", None),
     "named link": ("link", "link"),
     "decoration": ("decorative", "decorative"),
+    "emoji": ("uncheckable", "uncheckable"),
     "computed": ("unseen", "unseen"),
     "unnamed": (None, "empty"),
     "unnamed link": (None, "empty"),
 }
-_GENERATOR_SETTINGS = re.compile(
+_GENERATOR_FILES = re.compile(
     r"_config\.yml|_quarto\.yml|mkdocs\.ya?ml|(book|hugo|zensical)\.toml|hugo\.ya?ml|\.eleventy\.js"
     r"|(astro|docusaurus|eleventy|next|nuxt|svelte)\.config\.\w+|gatsby-config\.\w+|package\.json"
+    r"|_data|_layouts|_posts|archetypes"
 )
 
 
@@ -173,7 +175,7 @@ class Page:
 
 def _is_site(files: Inventory, pages: list[Page]) -> bool:
     """Whether any tables among the pages are the site's own data, and no data set."""
-    if any(_GENERATOR_SETTINGS.fullmatch(path.name) for path in files.root.glob("*")):
+    if any(_GENERATOR_FILES.fullmatch(path.name) for path in files.root.glob("*")):
         return True
     has_tables = files.ending_in(*set(TABLE_SUFFIXES) - {".txt", ".json"}, ".tar", ".tar.gz")
     is_linked = pages[1:] or Path(pages[0].source).stem == "index"

@@ -16,7 +16,7 @@ from seesay.datasets.locating import Found, Locator
 from seesay.datasets.webpages.elements import PageImage
 from seesay.datasets.webpages.templates import has_expression
 
-_STATIC_FOLDERS = ("static", "public")  # which generators copy to the site's root
+STATIC_FOLDERS = ("static", "public")  # which generators copy to the site's root
 _ALIASES = {"@site/": "", "@/": "src", "~/": "src"}
 # Next.js, Vercel, Netlify and Astro resize the image that the query names.
 _RESIZER = re.compile(
@@ -76,12 +76,12 @@ class Site:
         found, (first, _, rest) = self._from_root(name), name.lstrip("/").partition("/")
         # A site may be served under a prefix, as /project/ is on GitHub Pages.
         if not found.photo and "/" in rest and (below := self._from_root(rest)).photo:
-            homes = self.root, *(self.root / folder for folder in _STATIC_FOLDERS)
+            homes = self.root, *(self.root / folder for folder in STATIC_FOLDERS)
             found = found if any((home / first).is_dir() for home in homes) else below
         return Located(name, found, name)
 
     def _from_root(self, name: str) -> Found:
-        others = tuple(str(self.root / folder) for folder in _STATIC_FOLDERS)
+        others = tuple(str(self.root / folder) for folder in STATIC_FOLDERS)
         return self.locator.find(name.lstrip("/"), str(self.root), others)
 
 

@@ -27,7 +27,10 @@ _ANY_MARK = re.compile(rf" {MARK}=\d+ ")
 _START_TAG = re.compile(
     r"""<[^\s/>]+(?:[\s/]|[^\s/>][^\s/>=]*+(?:\s*=\s*(?:"[^"]*"|'[^']*'|[^\s>]*))?)*+>?""", re.ASCII
 )
-_ANY_TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)[^<>]*+(?<!/)")
+_ANY_TAG = re.compile(
+    r"<script\b.*?(?:</script|\Z)|<!--.*?(?:-->|\Z)|<(/?)([a-z][\w-]*+)[^<>]*+>",
+    re.IGNORECASE | re.DOTALL,
+)
 _CLOSES_ITSELF = re.compile(
     "a|area|br|col|d[dt]|embed|hr|image|img|input|li|link|meta|option|p|source|t[dhr]|track|wbr"
 )
@@ -95,11 +98,18 @@ def attributes_of(node: LexborNode) -> dict[str, str]:
 
 
 def _check_depth(html: str) -> None:
-    unclosed, depth = Counter[str](), 0
+    """Roughly, but in linear time."""
+    unclosed, counts = list[str](), Counter[str]()
     for tag in _ANY_TAG.finditer(html):
-        name, step = tag[2].lower(), -1 if tag[1] else 1
-        if unclosed[name] + step >= 0 and not _CLOSES_ITSELF.fullmatch(name):
-            unclosed[name] += step
-            depth += step
-            if depth > MAX_DEPTH:
+        name = (tag[2] or "").lower()
+        is_empty = tag[0].endswith("/>") and (counts["svg"] or counts["math"])
+        if tag[1]:
+            while counts[name]:
+                counts[closed := unclosed.pop()] -= 1
+                if closed == name:
+                    break
+        elif name and not is_empty and not _CLOSES_ITSELF.fullmatch(name):
+            unclosed.append(name)
+            counts[name] += 1
+            if len(unclosed) > MAX_DEPTH:
                 raise InputError(f"the page's elements are nested over {MAX_DEPTH:,} deep")

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
+import regex
 from selectolax.lexbor import LexborNode
 
 from seesay.datasets.webpages import links
@@ -24,10 +25,14 @@ Purpose = Literal[
     "action",  # its name may say what a link or a button does
     "named link",  # its name is its link's address, or gives way to the link's own label
     "decoration",
+    "emoji",  # its name is the character that it stands for
     "computed",  # its name is yet to be filled in
     "unnamed",
     "unnamed link",
 ]
+_EMOJI = regex.compile(
+    r"(?:[\p{Extended_Pictographic}\p{Regional_Indicator}]\p{Emoji_Component}*+)++"
+)
 
 
 class PageImage(NamedTuple):
@@ -108,6 +113,8 @@ class Elements:
         is_marked = role_of(attributes) in ("presentation", "none") and not has_label
         is_silent = within.is_aria_hidden or is_marked or name.text == ""
         if text and not is_silent:
+            if _EMOJI.fullmatch(text):
+                return "emoji"
             return self._purpose_in(within.control, text) if within.control else "content"
         if control := within.control:
             if not (self._inside(control).is_aria_hidden or self._names.of_control(control)):
