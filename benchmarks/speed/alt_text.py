@@ -64,14 +64,16 @@ def main():
     every_fault = f"contradicted,{text_faults}"
     with tempfile.TemporaryDirectory() as scratch:
         build(site := Path(scratch, "site"), photos, options.pages)
-        print("faults of the text alone: {:.1f} s, {} judged".format(*check(site, text_faults)))
-        print("the first run: {:.1f} s, {} judged".format(*check(site, every_fault, *flags)))
+        print(
+            "faults of the text alone: {:.1f} s, {} rows judged".format(*check(site, text_faults))
+        )
+        print("the first run: {:.1f} s, {} rows judged".format(*check(site, every_fault, *flags)))
         rounds = []
         for other, _ in found[-options.rounds :]:
             build(site, [(other, photos[0][1]), *photos[1:]], options.pages)
             rounds.append(check(site, every_fault, *flags))
         seconds, judged = map(median, zip(*rounds, strict=True))
-        print(f"one image changed: {seconds:.1f} s, {judged} judged (target: under 10 s)")
+        print(f"one image changed: {seconds:.1f} s, {judged} rows judged (target: under 10 s)")
 
 
 if __name__ == "__main__":

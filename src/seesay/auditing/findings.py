@@ -84,6 +84,6 @@ def _fault_in_text(pair: Pair) -> str | None:
 
 
 def _repeats_file_name(text: str, image: str) -> bool:
-    """`hero-banner_2` for hero-banner_2.png; `cat` for cat.jpg, or `HTML5` for html5.svg, is none."""
+    """`hero-banner_2` for hero-banner_2.png, but not `cat` for cat.jpg or `H2O` for h2o.png."""
     stem = re.split(r"[/\\]", image)[-1].rpartition(".")[0] if " " not in text else None
     return text == stem and not text.isalpha()

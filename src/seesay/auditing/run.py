@@ -141,7 +141,8 @@ def audit(
         count, jobs = (0, iter(())) if is_text_only else worklist.jobs()
         judging = engine(jobs)  # before the save, so that a model that fails spoils no old audit
         record.save(folder)
-        judged = _record(judging, count, worklist, track, progress and bool(views.close_up))
+        _record(judging, count, worklist, track, progress and bool(views.close_up))
+        judged = worklist.rows_judged() if count else 0
         record.signature = _digest([inputs], worklist.photos(), worklist.failures())
         if standing and not judged and record.signature == earlier.signature:
             earlier.save(folder)
@@ -214,11 +215,9 @@ def _recognise_photos(worklist: Worklist, cache: VerdictCache, track: Tracker) -
 
 def _record(
     judging: Iterator[Judged], count: int, worklist: Worklist, track: Tracker, may_advise: bool
-) -> int:
-    scored, forecast = 0, Forecast(count if may_advise else 0)
+) -> None:
+    forecast = Forecast(count if may_advise else 0)
     for judged in track(judging, "Judging rows", count, size=lambda judged: len(judged.scores)):
         worklist.record(judged)
         if advice := forecast.advice(len(judged.scores)):
             console.notes.print(advice)
-        scored += sum(not isinstance(score, str) for score in judged.scores)
-    return scored

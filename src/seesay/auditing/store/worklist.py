@@ -70,11 +70,17 @@ class Worklist:
         return count, ((name, PhotoRef(*photo)) for name, *photo in rows)
 
     def jobs(self) -> tuple[int, Iterator[Job]]:
-        """How many rows need judging; and those rows by photo, in their order on disk."""
-        query = f"""SELECT {_PHOTO}, r.text {_UNJUDGED}
+        """How many different pairs need judging; and those by photo, in their order on disk."""
+        query = f"""SELECT {_PHOTO}, r.text, r.text_key, count(*) AS copies {_UNJUDGED}
             GROUP BY r.name, r.text ORDER BY r.path, r.start, r.name, min(r.row)"""
         count, rows = self._set_aside("todo", query)
         return count, group_jobs((row[0], PhotoRef(*row[1:6]), row[6]) for row in rows)
+
+    def rows_judged(self) -> int:
+        """Once the jobs are done."""
+        query = """SELECT sum(copies) FROM work.todo
+            LEFT JOIN work.failures USING (name, text_key) WHERE error IS NULL"""
+        return self._value(query) or 0
 
     def record(self, judged: Judged) -> None:
         self._cache.record(judged)
