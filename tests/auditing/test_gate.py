@@ -229,6 +229,14 @@ def test_the_model_is_loaded_only_for_a_row_that_needs_it(seesay, shop, monkeypa
     assert "index.html:3: contradicted" in seesay(ALL, 1).err
 
 
+def test_the_report_shows_an_unjudged_image_and_decodes_it_once(seesay, shop, monkeypatch):
+    for gap in ("", "\n"):
+        shop.write({"index.html": f"{gap}<img src=img/red.jpg alt=logo><img src=img/blue.jpg>"})
+        seesay(TEXT, 1)
+        assert (shop.out / "report.html").read_text("utf-8").count("data:image/jpeg") == 2
+        monkeypatch.delattr("seesay.auditing.engines.decoding._Decoder.decode", raising=False)
+
+
 def test_the_hook_finds_faults_of_the_text_with_no_model(seesay, monkeypatch):
     [hook] = yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
     forbid_the_model(monkeypatch)

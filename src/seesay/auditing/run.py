@@ -197,8 +197,8 @@ def _read(
     worklist.add(track(pairs, "Reading rows"))
     if options.more_text_columns and not worklist.has_any("text_column"):
         raise InputError(
-            f"{dataset.files} is not a table, so it cannot have several text columns: audit one"
-            " field at a time, or compare folders with --group-by folder"
+            f"{dataset.files} is not a table and has no JSON captions, so it cannot have several"
+            " text columns: compare folders with --group-by folder"
         )
     if not worklist.has_any("text" if dataset.layout.needs_text else "image"):
         cause = f" ({error})" if (error := worklist.first_error()) else ""

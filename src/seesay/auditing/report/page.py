@@ -8,7 +8,7 @@ import numpy as np
 
 from seesay.auditing.engines.decoding import Decoders
 from seesay.auditing.engines.judging import HEAT_SIDE
-from seesay.auditing.findings import FINDINGS
+from seesay.auditing.findings import FINDINGS, TEXT_FAULTS
 from seesay.auditing.store.decisions import Key
 from seesay.auditing.store.folder import AuditRecord, Summary
 from seesay.auditing.store.results import Result, photo_of, pick_results
@@ -27,13 +27,14 @@ def write_report(
     results = pick_results(summary.folder, found.shown)
     repaired = [r["repair_row"] for r in results.values() if r["repair_row"] is not None]
     results |= pick_results(summary.folder, repaired)
-    photos = _thumbnails(results.values(), cache, decoders)
-    cards, digests = [], _digests(results[row] for row in sorted(found.shown))
+    reader = PhotoReader()
+    keys = {row: Key.of(results[row], reader) for row in sorted(results)}
+    cards, photos = [], _thumbnails(results.values(), keys, cache, decoders)
     for result in map(results.__getitem__, found.shown):
         finding = FINDINGS.get(result["finding"])
         text = marked_text(result, false_claims(result))
         card = Card(result, text, finding, photos.get(result["row"]))
-        card.review_link = f"/review?row={digests[result['row']]}"
+        card.review_link = f"/review?row={keys[result['row']].digest}"
         score = result["label"] and cache.score(result["text"], bytes.fromhex(result["photo_hash"]))
         if score and score.heat:
             square = np.frombuffer(score.heat, np.uint8).reshape(HEAT_SIDE, HEAT_SIDE)
@@ -59,22 +60,19 @@ def write_report(
         file.writelines(part.encode(errors="replace") for part in parts)
 
 
-def _digests(results: Iterable[Result]) -> dict[int, str]:
-    """By row: the name by which Review knows it."""
-    reader = PhotoReader()
-    return {result["row"]: Key.of(result, reader).digest for result in results}
-
-
 def _thumbnails(
-    results: Iterable[Result], cache: VerdictCache, decoders: Decoders
+    results: Iterable[Result], keys: dict[int, Key], cache: VerdictCache, decoders: Decoders
 ) -> dict[int, Thumbnail]:
     """By row. Those that the cache did not keep are made now."""
     found, lacking = {}, {}
     for result in results:
-        content_hash, photo = result["photo_hash"], photo_of(result)
-        if content_hash and (kept := cache.thumbnail(bytes.fromhex(content_hash))):
+        content_hash, photo = keys[result["row"]].photo, photo_of(result)
+        is_untried = not result["text"] or (
+            result["finding"] in TEXT_FAULTS and not result["error"]
+        )
+        if content_hash.isalnum() and (kept := cache.thumbnail(bytes.fromhex(content_hash))):
             found[result["row"]] = kept
-        elif photo and (result["label"] or not result["text"]):  # else it may be what hung
+        elif photo and (result["label"] or is_untried):  # else it may be what hung
             lacking[result["row"]] = photo
     made = {}
     for photo, decoded in decoders.map(sorted(set(lacking.values())), lambda photo: photo):
