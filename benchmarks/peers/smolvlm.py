@@ -46,11 +46,7 @@ class SmolVlm:
         for photo, sentence in pairs:
             asked[photo][sentence] = None
         for photo, own in asked.items():
-            image = open_image(photo, 512).resize((512, 512))
-            inputs = self.processor(
-                text="<|im_start|>User:<image>", images=[image], return_tensors="pt"
-            )
-            prefix = self.model.model(**inputs.to(self.model.dtype), use_cache=True).past_key_values
+            prefix = self.read_photo(photo)
             sentences = sorted(own, key=len)
             for start in range(0, len(sentences), BATCH):
                 batch = sentences[start : start + BATCH]
@@ -58,6 +54,13 @@ class SmolVlm:
                     zip(((photo, s) for s in batch), self._ask(prefix, batch), strict=True)
                 )
         return [found[pair] for pair in pairs]
+
+    def read_photo(self, photo):
+        image = open_image(photo, 512).resize((512, 512))
+        inputs = self.processor(
+            text="<|im_start|>User:<image>", images=[image], return_tensors="pt"
+        )
+        return self.model.model(**inputs.to(self.model.dtype), use_cache=True).past_key_values
 
     def _ask(self, prefix, sentences):
         turns = [f"{question(sentence)}<end_of_utterance>\nAssistant:" for sentence in sentences]

@@ -6,8 +6,7 @@ Answers are kept in --cache, so a killed run carries on.
 """
 
 import argparse
-from functools import partial
-from importlib import import_module
+from functools import lru_cache, partial
 from pathlib import Path
 
 from benchmarks.accuracy.check import captions, descriptions, things
@@ -24,8 +23,18 @@ PARTS = {
 }
 
 
-def _peer(module, name):
-    return lambda: getattr(import_module(f"benchmarks.peers.{module}"), name)()
+def _smolvlm():
+    from benchmarks.peers.smolvlm import SmolVlm  # slow to import
+
+    peer = SmolVlm()
+    peer.read_photo = lru_cache(500)(peer.read_photo)  # 3 MB each; the parts share their photos
+    return peer
+
+
+def _cosine():
+    from benchmarks.peers.cosine import Cosine
+
+    return Cosine()
 
 
 def judges(cache, model):
@@ -35,8 +44,8 @@ def judges(cache, model):
         "default-blank": partial(ours, blank=True),
         "quick": partial(ours, quick=True),
         "quick-blank": partial(ours, quick=True, blank=True),
-        "smolvlm": partial(Rival, "smolvlm", cache, _peer("smolvlm", "SmolVlm"), True),
-        "cosine": partial(Rival, "cosine", cache, _peer("cosine", "Cosine"), False),
+        "smolvlm": partial(Rival, "smolvlm", cache, _smolvlm, True),
+        "cosine": partial(Rival, "cosine", cache, _cosine, False),
         "exact": partial(ours, exact=True),
         "quick-exact": partial(ours, quick=True, exact=True),
     }

@@ -5,7 +5,14 @@ import random
 import numpy as np
 from scipy.stats import kendalltau
 
-from benchmarks.accuracy.check.measures import auc, both_sides, mean_of_kinds, share, wins
+from benchmarks.accuracy.check.measures import (
+    auc,
+    both_sides,
+    mean_of_kinds,
+    of_sampled_photos,
+    share,
+    wins,
+)
 from seesay.checking import LABELS
 from seesay.datasets.published import flickr
 from seesay.datasets.published.coco import read_rows
@@ -26,7 +33,8 @@ def snli_ve(judge, data, split):
 
 def pascal(judge, data, split):
     """Its photos are only ever tested on, so `split` changes nothing."""
-    rows, draw = read_rows(data / "pascal_sentences" / "pairs.jsonl"), random.Random(0)
+    rows = of_sampled_photos(read_rows(data / "pascal_sentences" / "pairs.jsonl"))
+    draw = random.Random(0)
     true = judge([(row["image"], text) for row in rows for text in row["sentences"]])
     others = [draw.choice(rows[:n] + rows[n + 1 :]) for n in range(len(rows))]
     moved = judge([(o["image"], row["sentences"][0]) for row, o in zip(rows, others, strict=True)])
@@ -61,7 +69,7 @@ def valse(judge, data, split):
 
 def ratings(judge, data, split):
     """Pascal-50S was used to choose the score's one setting, so Flickr8k-Expert is the test."""
-    rows = read_rows(data / "ratings" / "pascal50s.jsonl")
+    rows = of_sampled_photos(read_rows(data / "ratings" / "pascal50s.jsonl"))
     better, worse = (
         judge([(row["image"], row["texts"][row["preferred"] ^ other]) for row in rows])
         for other in (0, 1)
@@ -69,7 +77,7 @@ def ratings(judge, data, split):
     agrees = [b.score > w.score for b, w in zip(better, worse, strict=True)]
     yield "Score on Pascal-50S, mean of its kinds", mean_of_kinds(rows, agrees)
     if split == "test":
-        rows = read_rows(data / "ratings" / "flickr8k_expert.jsonl")
+        rows = of_sampled_photos(read_rows(data / "ratings" / "flickr8k_expert.jsonl"))
         scores = [answer.score for answer in judge([(row["image"], row["text"]) for row in rows])]
         given = [rating for row in rows for rating in row["ratings"]]
         tau = kendalltau(np.repeat(scores, 3), given, variant="c").statistic

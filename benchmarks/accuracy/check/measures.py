@@ -1,7 +1,18 @@
 """Small statistics that several measures share."""
 
+from zlib import crc32
+
 import numpy as np
 from sklearn.metrics import roc_auc_score
+
+SAMPLED_PHOTOS = 300
+
+
+def of_sampled_photos(rows):
+    """The rows of some photos, chosen by their names alone, where all would take long."""
+    names = sorted({row["image"].name for row in rows}, key=lambda name: crc32(name.encode()))
+    chosen = set(names[:SAMPLED_PHOTOS])
+    return [row for row in rows if row["image"].name in chosen]
 
 
 def share(answers, label):

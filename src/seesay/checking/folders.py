@@ -32,6 +32,7 @@ _RULES = (
     "checking/scoring.py",
     "checking/engines/*.py",
     "photos.py",
+    "svg.py",
 )
 
 Judge = Callable[[Iterator[PhotoTexts]], Iterator[list[Outcome]]]

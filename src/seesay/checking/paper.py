@@ -12,7 +12,7 @@ from PIL import Image
 
 from seesay.backbones.views import PreparedPhoto, content_key
 from seesay.checking.claims import ClaimText, readable_text, split_claims
-from seesay.checking.combining import Reading, SeenPhoto, make_verdict
+from seesay.checking.combining import ClaimReading, SeenPhoto, make_verdict
 from seesay.checking.pairs import AnyPhoto, Outcome, PhotoTexts, attempt
 from seesay.checking.verdict import Verdict
 from seesay.errors import InputError
@@ -80,7 +80,7 @@ class PaperChecker:
             [regions] = self._extractor.extract([pixels])
         return regions, size
 
-    def _read(self, regions: Regions, text: str, claim: ClaimText) -> Reading:
+    def _read(self, regions: Regions, text: str, claim: ClaimText) -> ClaimReading:
         tokens = tokenise(text[slice(*claim.span)])
         ids = self._vocabulary.ids(tokens)
         starts = np.array([claim.span[0] + token.idx for token in tokens])
@@ -98,7 +98,7 @@ class PaperChecker:
         logits, alignment = (output.cpu() for output in self._network(inputs))
         probabilities = logits.double().softmax(1).numpy()
         by_word = in_word @ alignment[0].numpy().T / in_word.sum(1, keepdims=True)
-        return Reading(
+        return ClaimReading(
             probabilities[0],
             probabilities[1:, 0].clip(1e-12),
             _paint(by_word, regions.boxes.numpy(), GRID if self._kind == "grid" else _CANVAS),
