@@ -1,6 +1,7 @@
 """Audits as each release wrote them. They must always open: never write these files again."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -98,3 +99,17 @@ def test_what_the_first_release_misread_is_kept_by_an_export_of_its_audit(shop):
     gone = shop.snapshot(shop.data).keys() - shop.export(drop="contradicted,empty").keys()
     assert gone == {"a/green.jpg", "b/cyan.jpg"}
     assert "1 kept rows were not read" in shop.exported.notes[0]
+
+
+def test_a_site_that_the_first_release_read_otherwise_is_exported_unless_it_changed(shop):
+    """Only the second line goes: the stand-in and the sample were contradicted by mistake."""
+    shutil.copytree(Path(__file__).parent / "stored/format-1-site", shop.folder, dirs_exist_ok=True)
+    edit_record(shop, data=[str(shop.data)])
+    (shop.out / "results.parquet").touch()
+    page = (shop.data / "index.html").read_bytes()
+    assert shop.export()["index.html"] == page.replace(
+        b'<img src="green.jpg" alt="a red wall">', b""
+    )
+    os.utime(shop.out / "results.parquet", (0, 0))
+    with pytest.raises(InputError, match="has changed since the audit"):
+        shop.export("again")

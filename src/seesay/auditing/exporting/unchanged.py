@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from seesay.auditing.engines.decoding import hash_of
-from seesay.auditing.store.folder import AuditRecord
+from seesay.auditing.store.folder import RESULTS, AuditRecord
 from seesay.auditing.store.results import SCHEMA, Result, read_results, results_format
 from seesay.auditing.store.worklist import storable
 from seesay.datasets.layouts import Dataset, Pair, PhotoReader, PhotoRef
@@ -20,6 +20,12 @@ def unchanged_rows(dataset: Dataset, folder: Path) -> Iterator[tuple[Pair, Resul
     reader, stored = PhotoReader(), _Results(folder)
     # That release missed some files and captions, and took masks for photos without captions.
     is_first_format = results_format(folder) == 1
+    audited = (folder / RESULTS).stat().st_mtime_ns
+
+    def was_read_otherwise(source: str) -> bool:
+        """Whether a difference in the source's rows must lie in the first release's reading."""
+        path = dataset.files.root / source
+        return is_first_format and path.is_file() and path.stat().st_mtime_ns <= audited
 
     @lru_cache(maxsize=1024)
     def content_hash(photo: PhotoRef) -> str:
@@ -40,13 +46,17 @@ def unchanged_rows(dataset: Dataset, folder: Path) -> Iterator[tuple[Pair, Resul
     for pair in dataset.pairs():
         source, place = storable(pair.source), storable(pair.place)
         result = stored.take(source, place)
-        if is_first_format and _was_missed(pair, result, stored):
+        row = storable(pair.image), storable(pair.text)
+        differs = result is None or row != (result["image"], result["text"])
+        is_misread = differs and was_read_otherwise(pair.source) and change(pair, result)
+        if is_misread or (is_first_format and _was_missed(pair, result, stored)):
             own = {"source": source, "place": place, "image": storable(pair.image)}
             result = dict.fromkeys(SCHEMA.names) | own | {"text": pair.text}
         elif cause := change(pair, result):
             raise _changed(folder, cause)
         yield pair, result or {}
-    if any(result["label"] or not is_first_format for result in stored.rest()):
+    lost = (result for result in stored.rest() if result["label"] or not is_first_format)
+    if not all(was_read_otherwise(result["source"]) for result in lost):
         raise _changed(folder, "the number of rows differs")
 
 
