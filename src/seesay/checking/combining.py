@@ -8,6 +8,7 @@ import numpy as np
 
 from seesay.checking.claims import ClaimText
 from seesay.checking.scoring import caption_score
+from seesay.checking.sides import with_sides
 from seesay.checking.verdict import LABELS, Claim, Label, Reason, Verdict, Word
 
 _UNJUDGED = np.array([0.0, 1.0, 0.0])
@@ -25,7 +26,7 @@ class SeenPhoto:
 class ClaimReading:
     """What a head makes of one claim."""
 
-    probabilities: np.ndarray  # supported, unclear, contradicted
+    probabilities: np.ndarray  # supported, unclear, contradicted; they need not add up to 1
     faults: np.ndarray  # for each word, the chance that it is a wrong one
     alignment: np.ndarray  # words x the cells of a square grid
     sentence: np.ndarray  # the claim's vector
@@ -49,16 +50,23 @@ def combine(claims: np.ndarray) -> np.ndarray:
 
 
 def make_verdict(
-    text: str, photo: SeenPhoto, parts: Sequence[ClaimText], readings: Sequence[ClaimReading]
+    text: str,
+    photo: SeenPhoto,
+    parts: Sequence[ClaimText],
+    readings: Sequence[ClaimReading],
+    *,
+    by_sides: bool = False,
 ) -> Verdict:
     claims, words, judged = [], [], []
     for part, reading in zip(parts, readings, strict=True):
         chances, supports = _UNJUDGED, np.ones(len(part.words))
         if reading.checkable and not photo.is_graphic:
-            chances = reading.probabilities.astype(float)
+            chances, faults = reading.probabilities.astype(float), reading.faults.astype(float)
+            if by_sides:
+                chances, faults = with_sides(chances, faults, part.words, reading.alignment)
             judged.append(chances := chances / chances.sum())
             # A claim's whole doubt falls on its likeliest culprit, so words compare across claims.
-            faults = reading.faults.astype(float).clip(1e-12)
+            faults = faults.clip(1e-12)
             supports = 1 - (chances[2] + chances[1] / 2) * faults / faults.max()
         label, probabilities = _named(chances)
         claims.append(

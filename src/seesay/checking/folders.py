@@ -30,6 +30,7 @@ _RULES = (
     "checking/layout.py",
     "checking/combining.py",
     "checking/scoring.py",
+    "checking/sides.py",
     "checking/engines/*.py",
     "photos.py",
     "svg.py",

@@ -28,7 +28,7 @@ from seesay.training.evaluation import refuse_unreadable
 from seesay.training.head.examples import BY_LABEL, CONTRADICTED, NOT_SUPPORTED, SUPPORTED, Example
 from seesay.training.head.features import FeatureCache
 from seesay.training.head.model_folder import save_model
-from seesay.training.head.objective import batch_loss, predict, reading, score
+from seesay.training.head.objective import after_quick_look, batch_loss, predict, reading, score
 from seesay.training.head.rows import MAX_WORDS, Rows, tabulate
 from seesay.training.head.states import StateReader
 from seesay.training.loop import Recipe, best_epoch, train
@@ -103,6 +103,7 @@ def adapt(
     if vlm:
         say("The second look:")
         second, states = load_second_head(first, vlm), StateReader(vlm, backbone, cache, device)
+        tables = [after_quick_look(network.reader, rows) for rows in tables]
         with closing(states.photos):
             tables = [states.tabulate(rows, load_adapter(first, states.device)) for rows in tables]
         result = fit(second.reader, *tables, checkpoint=out / f"second-{CHECKPOINT}")

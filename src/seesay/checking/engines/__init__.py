@@ -10,6 +10,9 @@ from seesay.checking.verdict import Verdict
 from seesay.photos import PhotoError, PhotoFile
 
 CHECKABLE = 0.5  # the gate's chance above which a claim is judged
+# The second look's probabilities are multiplied by this power of the quick look's. Heads are
+# calibrated with it, so it is part of their format.
+QUICK_SHARE = 0.3
 REMEMBERED_PHOTOS = 1024  # 300 kB each, and 120 kB more for a second look
 
 

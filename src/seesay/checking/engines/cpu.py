@@ -17,7 +17,7 @@ from seesay.backbones.onnx.runtime import UNREADABLE_GRAPH, open_session
 from seesay.backbones.views import PreparedPhoto
 from seesay.checking.claims import ClaimText
 from seesay.checking.combining import ClaimReading, SeenPhoto, make_verdict
-from seesay.checking.engines import CHECKABLE, REMEMBERED_PHOTOS, Asked
+from seesay.checking.engines import CHECKABLE, QUICK_SHARE, REMEMBERED_PHOTOS, Asked
 from seesay.checking.engines.graphics import GraphicsDetector
 from seesay.checking.folders import (
     ADAPTER_FILE,
@@ -113,7 +113,9 @@ class CpuEngine:
             with self._queueing:  # A text's failed task would otherwise fail it for good.
                 self._texts.clear()
             raise
-        return make_verdict(asked.text, encoded.seen, asked.claims, readings)
+        return make_verdict(
+            asked.text, encoded.seen, asked.claims, readings, by_sides=self._discerns
+        )
 
     def _read(
         self, photo: EncodedPhoto, past: list[np.ndarray], claim: ClaimText, vectors: Vectors
@@ -131,8 +133,8 @@ class CpuEngine:
             return reading
         vlm, head = self._second
         states = vlm.ask(past, vlm.prompts.question(claim.sentence, claim.words, claim.context))
-        probabilities, faults = _run(head, *more[1:], states[:-1], states[-1])
-        return replace(reading, probabilities=probabilities, faults=faults)
+        second, faults = _run(head, *more[1:], states[:-1], states[-1])
+        return replace(reading, probabilities=second * probabilities**QUICK_SHARE, faults=faults)
 
 
 def _open_head(model: HeadFolder, name: str) -> InferenceSession:

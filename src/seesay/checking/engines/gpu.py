@@ -20,7 +20,7 @@ from seesay.backbones.torch_vlm import TorchVlm
 from seesay.backbones.views import PreparedPhoto
 from seesay.checking.claims import ClaimText
 from seesay.checking.combining import ClaimReading, SeenPhoto, make_verdict
-from seesay.checking.engines import CHECKABLE, REMEMBERED_PHOTOS, Asked
+from seesay.checking.engines import CHECKABLE, QUICK_SHARE, REMEMBERED_PHOTOS, Asked
 from seesay.checking.engines.graphics import GraphicsDetector
 from seesay.checking.engines.networks import load_adapter, load_quick_head, load_second_head
 from seesay.checking.folders import HeadFolder, Settings
@@ -68,7 +68,9 @@ class GpuEngine:
                     yield photo
                 else:
                     own = [next(readings) for _ in one.claims]
-                    yield make_verdict(one.text, photo.seen, one.claims, own)
+                    yield make_verdict(
+                        one.text, photo.seen, one.claims, own, by_sides=self._discerns
+                    )
 
         return verdicts()
 
@@ -136,8 +138,9 @@ class GpuEngine:
             )
             longest = states[0].shape[1]
             evidence = of_words[chosen, :longest], of_sentences[chosen]
-            second = to_chances(*self._second(*evidence, *states, lengths[again]))
-            chances[chosen], faults[chosen, :longest] = second
+            second, of_words = to_chances(*self._second(*evidence, *states, lengths[again]))
+            chances[chosen] = second * chances[chosen] ** QUICK_SHARE
+            faults[chosen, :longest] = of_words
         on_host = (own.cpu().numpy() for own in (chances, faults, alignment.half(), sentences))
         rows = zip(*on_host, checkable.tolist(), lengths.tolist(), strict=True)
         return [ClaimReading(p, f[:n], a[:n], s.copy(), ok) for p, f, a, s, ok, n in rows]

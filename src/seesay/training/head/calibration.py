@@ -22,15 +22,16 @@ def calibrate(
     need be, until it takes no more than the share `false_alarms` of true captions.
     """
     logits, fitted = logits.double(), torch.from_numpy(np.isin(dev.kinds, kinds))
+    prior = torch.zeros_like(logits) if dev.prior is None else dev.prior
 
     def loss(settings: np.ndarray) -> float:
-        adjusted = logits[fitted] * settings[0] + torch.tensor([0, *settings[1:]])
+        adjusted = (logits * settings[0] + prior)[fitted] + torch.tensor([0, *settings[1:]])
         return cross_entropy(adjusted, dev.allowed[fitted]).mean().item()
 
     scale, *rest = minimize(loss, [1.0, 0.0, 0.0], bounds=[(0.3, 3), (-2, 2), (-2, 2)]).x
     biases = torch.tensor([0, *rest])
     if false_alarms is not None:
-        true = logits[dev.kinds == "caption"] * scale + biases
+        true = (logits * scale + prior)[dev.kinds == "caption"] + biases
         margins = true[:, 2] - true[:, :2].amax(1)
         biases[2] -= margins.quantile(1 - false_alarms).clamp(min=0)
     last = reader.verdict[-1]

@@ -1,12 +1,14 @@
 """The heads' loss, and their predictions on tabulated rows."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, kl_div, softplus
 
+from seesay.checking.engines import QUICK_SHARE
 from seesay.networks.head import filled
 from seesay.training.head.rows import Rows
 
@@ -22,7 +24,16 @@ Read = Callable[[Tensor], tuple[Tensor, Tensor]]
 
 
 def reading(reader: torch.nn.Module, rows: Rows) -> Read:
-    return lambda batch: reader(*rows.inputs(batch))
+    def read(batch: Tensor) -> tuple[Tensor, Tensor]:
+        logits, fault_logits = reader(*rows.inputs(batch))
+        return logits if rows.prior is None else logits + rows.prior[batch], fault_logits
+
+    return read
+
+
+def after_quick_look(quick: torch.nn.Module, rows: Rows) -> Rows:
+    """The rows with what the quick look adds to the second look's logits."""
+    return replace(rows, prior=QUICK_SHARE * predict(reading(quick, rows), rows))
 
 
 def cross_entropy(logits: Tensor, allowed: Tensor) -> Tensor:

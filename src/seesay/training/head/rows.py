@@ -36,6 +36,7 @@ class Rows:
     allowed: Tensor  # rows x 3
     faults: Tensor  # rows x MAX_WORDS
     taught: Tensor | None = None  # a teacher's probabilities, or zeros where it gave none
+    prior: Tensor | None = None  # logits that are added to the reader's
 
     @cached_property
     def kinds(self) -> np.ndarray:

@@ -24,7 +24,7 @@ from seesay.training.head.calibration import calibrate
 from seesay.training.head.examples import Example
 from seesay.training.head.features import FeatureCache
 from seesay.training.head.model_folder import save_model
-from seesay.training.head.objective import predict, reading
+from seesay.training.head.objective import after_quick_look, predict, reading
 from seesay.training.head.rows import Rows, tabulate
 from seesay.training.head.stand_ins import tabulate_stand_ins
 from seesay.training.head.states import StateReader
@@ -66,12 +66,11 @@ class Build:
         quick.gate = train_gate(labels, self.evidence, self.features)
         second = SecondHeadNetwork(SMOLVLM.width)
         second.reader = look.reader
-        everything = np.arange(len(self.dev.examples))
-        for reader, logits in (
-            (quick.reader, predict(reading(quick.reader, self.dev), self.dev)),
-            (second.reader, look.predict(self.dev, everything)),
-        ):
-            calibrate(reader, logits, self.dev, mixtures.CALIBRATED_ON, mixtures.FALSE_ALARMS)
+        settings = mixtures.CALIBRATED_ON, mixtures.FALSE_ALARMS
+        logits = predict(reading(quick.reader, self.dev), self.dev)
+        calibrate(quick.reader, logits, self.dev, *settings)
+        logits = look.predict(self.dev, np.arange(len(logits)))
+        calibrate(second.reader, logits, after_quick_look(quick.reader, self.dev), *settings)
         photos = sorted({example.premise for example in self.rows.examples})
         adapter = {name: tensor.detach().cpu() for name, tensor in look.adapter_tensors().items()}
         files = {GRAPHICS_FILE: fit_graphics(photos, self.features), ADAPTER_FILE: save(adapter)}

@@ -52,9 +52,9 @@ ENCODED, _QUICK, SECOND_LOOK = (
     dict(zip(_KINDS, shares, strict=True)) for shares in zip(*_KINDS.values(), strict=True)
 )
 # The quick look also learns the second look's answers here, where labels are least sure.
-TAUGHT = ("generated", "invented", "described", "moved")
-CALIBRATED_ON = ("snli",)
-FALSE_ALARMS = 0.005  # the share of true dev captions that may be contradicted
+TAUGHT = ("generated", "invented", "described")
+CALIBRATED_ON = ("snli", "described", "edited")
+FALSE_ALARMS = 0.008  # the share of true dev captions that may be contradicted
 
 
 @dataclass(frozen=True)
