@@ -11,7 +11,8 @@ import numpy as np
 
 from seesay.checking.verdict import Claim
 
-# The ratio of the two weights was chosen on Pascal-50S. The rest only spreads scores over 0 to 1.
+# Truth weighs about as much as it can without costing agreement on Pascal-50S. The rest only
+# spreads scores over 0 to 1.
 _COSINE_WEIGHT, _TRUTH_WEIGHT, _USUAL_COSINE = 25.0, 0.25, 0.1
 _SUREST = 1e-4
 

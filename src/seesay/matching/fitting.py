@@ -29,7 +29,7 @@ _OVERRULING_EVIDENCE = 6.0  # nats: the held-out pairs must be 400 times likelie
 
 
 @dataclass(frozen=True)
-class Fitted:
+class Fit:
     """Everything that a fitted matcher knows."""
 
     space: Space

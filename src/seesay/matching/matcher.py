@@ -37,7 +37,7 @@ class Matcher:
 
     def __init__(self, method: str = DEFAULT, **options: Any) -> None:
         self.method, self.options = method, options
-        self._fit: fitting.Fitted | None = None
+        self._fit: fitting.Fit | None = None
 
     def fit(
         self,
@@ -67,11 +67,11 @@ class Matcher:
         widths = np.array([pool.shape[1] for pool in (*pools, *(shared or ()))])
         if shared is None:
             space, quality, pair_calibration = fitting.from_pairs(problem, learner)
-            self._fit = fitting.Fitted(space, known, widths, quality, pair_calibration)
+            self._fit = fitting.Fit(space, known, widths, quality, pair_calibration)
         else:
             own = PriorCalibration(as_levels(prior_levels))
             space, quality, calibration, used = fitting.from_prior(problem, learner, shared, own)
-            self._fit = fitting.Fitted(space, known, widths, quality, calibration, used)
+            self._fit = fitting.Fit(space, known, widths, quality, calibration, used)
         return self
 
     def check(self) -> None:
@@ -164,7 +164,7 @@ class Matcher:
         return matcher
 
     @property
-    def _fitted(self) -> fitting.Fitted:
+    def _fitted(self) -> fitting.Fit:
         if self._fit is None:
             raise SeesayError("this matcher is not fitted: call fit(left, right, pairs) first")
         return self._fit

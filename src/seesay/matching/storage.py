@@ -24,7 +24,7 @@ _PARTS = {
     part.__name__: part
     for part in (
         baselines.LinearPlacement,
-        fitting.Fitted,
+        fitting.Fit,
         prior.Prior,
         prior.PriorPlacement,
         calibration.Calibration,
@@ -42,7 +42,7 @@ _PARTS = {
 }
 
 
-def write(path: StrPath, settings: dict[str, Any], fit: fitting.Fitted) -> None:
+def write(path: StrPath, settings: dict[str, Any], fit: fitting.Fit) -> None:
     arrays: dict[str, Any] = {}
 
     def outline(value: Any) -> Any:
@@ -59,7 +59,7 @@ def write(path: StrPath, settings: dict[str, Any], fit: fitting.Fitted) -> None:
         np.savez(file, header=np.array(json.dumps(header, default=np.generic.item)), **arrays)
 
 
-def read(path: StrPath) -> tuple[dict[str, Any], fitting.Fitted]:
+def read(path: StrPath) -> tuple[dict[str, Any], fitting.Fit]:
     with open(path, "rb") as file:  # noqa: PTH123
         try:
             with np.load(file, allow_pickle=False) as archive:
@@ -92,7 +92,7 @@ def _rebuild(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return _PARTS[value["part"]](**{k: _rebuild(v, arrays) for k, v in value["fields"].items()})
 
 
-def _validate(fit: fitting.Fitted) -> None:
+def _validate(fit: fitting.Fit) -> None:
     """Use every part once, so that parts that do not fit together fail now and not later."""
     left, right = fit.space.left, fit.space.right
     _require(fit.widths.max() <= MAX_WIDTH and len(left) and len(right))

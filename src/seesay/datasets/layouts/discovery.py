@@ -14,7 +14,7 @@ from seesay.datasets.columns import ColumnDoubtError
 from seesay.datasets.layouts import hub, imagefolder, pages, shards, sidecars, tabular
 from seesay.datasets.layouts.copying import Copy
 from seesay.datasets.layouts.inventory import Inventory
-from seesay.datasets.layouts.layout import Fit, Layout, Part, Reading, pairs_of
+from seesay.datasets.layouts.layout import Certainty, Layout, Part, Reading, pairs_of
 from seesay.datasets.pair import Pair, ReadOptions
 from seesay.datasets.walking import AUDIT_MARKER
 from seesay.errors import InputError
@@ -65,7 +65,7 @@ def open_dataset(data: StrPath | Sequence[StrPath], options: ReadOptions) -> Dat
     files, readings = Inventory(paths), dict[str, Reading]()
     for name in [options.layout] if options.layout else LAYOUTS:
         readings[name] = LAYOUTS[name].read(files, options)
-        if readings[name].fit == Fit.DECLARED:
+        if readings[name].fit == Certainty.DECLARED:
             break
     name = _choose(readings, files, is_forced=bool(options.layout))
     skipped = [
@@ -79,7 +79,7 @@ def open_dataset(data: StrPath | Sequence[StrPath], options: ReadOptions) -> Dat
 
 def _choose(readings: dict[str, Reading], files: Inventory, *, is_forced: bool) -> str:
     name = max(readings, key=lambda name: readings[name].fit)
-    evident = [name for name, reading in readings.items() if reading.fit == Fit.EVIDENT]
+    evident = [name for name, reading in readings.items() if reading.fit == Certainty.EVIDENT]
     if name in evident and evident[1:]:
         raise InputError(
             f"{files.root} could be read in several layouts ({', '.join(evident)}):"

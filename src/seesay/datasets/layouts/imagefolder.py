@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from seesay.datasets.layouts.copying import Copy
 from seesay.datasets.layouts.inventory import Inventory
-from seesay.datasets.layouts.layout import Fit, Layout, Part, Reading, pairs_of
+from seesay.datasets.layouts.layout import Certainty, Layout, Part, Reading, pairs_of
 from seesay.datasets.layouts.sidecars import Sidecars
 from seesay.datasets.layouts.table_file import TableFile
 from seesay.datasets.layouts.tabular import read_tables
@@ -60,9 +60,9 @@ def _read(files: Inventory, options: ReadOptions) -> Reading:
     names = [n for n in files.ending_in(*_METADATA) if PurePosixPath(n).name.lower() in _METADATA]
     reading = read_tables(names, files, options)
     if not reading.parts:  # it may hold only classes, beside captions in another layout
-        return Reading([], Fit.NONE, refusal=reading.refusal)
+        return Reading([], Certainty.NONE, refusal=reading.refusal)
     parts = [*reading.parts, _Unlisted(Sidecars(files, options), reading.parts)]
-    return Reading(parts, Fit.DECLARED, reading.notes, reading.refusal)
+    return Reading(parts, Certainty.DECLARED, reading.notes, reading.refusal)
 
 
 LAYOUT = Layout("imagefolder", "metadata.csv, .jsonl or .parquet", _read)

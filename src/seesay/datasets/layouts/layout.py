@@ -26,7 +26,7 @@ class Part(Protocol):
         """Write the files that change, and say which others go. The rest arrive by themselves."""
 
 
-class Fit(IntEnum):
+class Certainty(IntEnum):
     """How sure a layout is that the files are of its kind. The surest reads them."""
 
     NONE = 0
@@ -41,13 +41,16 @@ class Reading:
     """What a layout makes of some files. If it is the one chosen, any `refusal` is raised."""
 
     parts: Sequence[Part]
-    fit: Fit
+    fit: Certainty
     notes: list[str] = field(default_factory=list)
     refusal: InputError | None = None
 
     @classmethod
     def of(cls, parts: Sequence[Part], *, is_evident: bool) -> "Reading":
-        return cls(parts, (Fit.EVIDENT if is_evident else Fit.POSSIBLE) if parts else Fit.NONE)
+        return cls(
+            parts,
+            (Certainty.EVIDENT if is_evident else Certainty.POSSIBLE) if parts else Certainty.NONE,
+        )
 
 
 @dataclass(frozen=True)

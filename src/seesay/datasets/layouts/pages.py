@@ -10,7 +10,7 @@ from urllib.parse import quote
 from seesay.datasets.filenames import is_paperwork
 from seesay.datasets.layouts.copying import Copy
 from seesay.datasets.layouts.inventory import Inventory
-from seesay.datasets.layouts.layout import Fit, Layout, Reading, pairs_of
+from seesay.datasets.layouts.layout import Certainty, Layout, Reading, pairs_of
 from seesay.datasets.locating import Found
 from seesay.datasets.pair import UNREADABLE, Companion, Pair, PhotoRef, ReadOptions
 from seesay.datasets.tables import TABLE_SUFFIXES, cell_text
@@ -188,7 +188,7 @@ def _read(files: Inventory, options: ReadOptions) -> Reading:
     own = [page for page in pages if not is_paperwork(page.source)]
     is_evident = any(pair.image for pair in pairs_of(own))
     if is_evident and _is_site(files, own):
-        return Reading(pages, Fit.DECLARED)
+        return Reading(pages, Certainty.DECLARED)
     return Reading.of(pages, is_evident=is_evident)
 
 

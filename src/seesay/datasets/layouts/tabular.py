@@ -11,7 +11,7 @@ from seesay.datasets.layouts import hub, img2dataset
 from seesay.datasets.layouts.coco import CocoFile, is_coco
 from seesay.datasets.layouts.copying import Copy
 from seesay.datasets.layouts.inventory import Inventory
-from seesay.datasets.layouts.layout import Fit, Layout, Part, Reading, pairs_of
+from seesay.datasets.layouts.layout import Certainty, Layout, Part, Reading, pairs_of
 from seesay.datasets.layouts.table_file import TableFile
 from seesay.datasets.locating import PhotoFinder
 from seesay.datasets.pair import UNREADABLE, Pair, ReadOptions
@@ -61,11 +61,11 @@ def read_tables(names: list[str], files: Inventory, options: ReadOptions) -> Rea
     notes += [f"skipped: {refusal}" for refusal in refusals[:5]]
     first = (pair for part in parts for pair in islice(pairs_of([part]), 20))
     if any(pair.photo for pair in first):
-        fit = Fit.EVIDENT
+        fit = Certainty.EVIDENT
     else:
         # A table whose columns need choosing is likelier to be meant than a README or an archive.
         is_meant = parts or doubt or (refusals and not files.captioned_count)
-        fit = Fit.LIKELY if is_meant else Fit.NONE
+        fit = Certainty.LIKELY if is_meant else Certainty.NONE
     # A damaged file of the same kind as the good ones was surely part of the data set.
     kinds = {suffix_of(part.source) for part in parts}
     parts += [failure for failure in failures if suffix_of(failure.source) in kinds]
