@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 import regex
 
-# Chosen on dev descriptions, to take out invented things and keep 95% of true sentences.
+# Chosen on dev descriptions, to take out invented things and keep about 95% of true sentences.
 MIN_SUPPORTED = 0.3
 
 Cause = Literal["contradicted", "doubtful", "its subject was removed", "nothing is left under it"]
