@@ -336,7 +336,7 @@ def test_a_long_audit_says_once_what_a_quick_one_would_take(
     shop.checker.views = Views(close_up=close_up)
     shop.build("sidecar", [("red", f"red {number}") for number in range(14)])
     shop.audit(progress=True)
-    advice = "about 12 hours. With --quick, which misses more, it would take about 60 minutes"
+    advice = "about 12 hours. With --quick, which misses more, it would take about 90 minutes"
     assert capsys.readouterr().err.count(advice) == count
 
 
