@@ -20,7 +20,7 @@ _HEDGES = frozenset(("no", "not", "it", "its", "they", "them", "him", "her"))
 _SHARPNESS = 60.0  # turns cosines into logits
 _NAMING_WORDS = 3
 # Chosen on dev rows: the distance that settles a side, in half widths, and what that does to odds.
-_CLEAR, _RIGHT, _WRONG = 0.3, 2.0, 2.0
+_CLEAR, _LOG_ODDS = 0.3, 2.0
 
 
 def with_sides(
@@ -30,8 +30,7 @@ def with_sides(
     named = [place for place, word in enumerate(words) if word in ("left", "right")]
     if len(named) != 1 or not (lead := _lead(words, alignment)):
         return chances, faults
-    firmness = min(1.0, abs(lead) / _CLEAR)
-    factor = math.exp(firmness * (_RIGHT if lead > 0 else -_WRONG))
+    factor = math.exp(_LOG_ODDS * min(1.0, max(-1.0, lead / _CLEAR)))
     if factor * chances[0] < chances[1:].sum() < chances[0] / factor:  # The side is what tips it.
         faults = np.where(np.arange(len(words)) == named[0], 1.0, faults)
     return chances * [factor, 1, 1], faults

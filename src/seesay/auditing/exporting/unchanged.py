@@ -43,13 +43,15 @@ def unchanged_rows(dataset: Dataset, folder: Path) -> Iterator[tuple[Pair, Resul
             return f"{pair.image} is not the photo that was judged"
         return None
 
+    def was_misread(pair: Pair, result: Result | None) -> bool:
+        row = storable(pair.image), storable(pair.text)
+        differs = result is None or row != (result["image"], result["text"])
+        return differs and was_read_otherwise(pair.source) and bool(change(pair, result))
+
     for pair in dataset.pairs():
         source, place = storable(pair.source), storable(pair.place)
         result = stored.take(source, place)
-        row = storable(pair.image), storable(pair.text)
-        differs = result is None or row != (result["image"], result["text"])
-        is_misread = differs and was_read_otherwise(pair.source) and change(pair, result)
-        if is_misread or (is_first_format and _was_missed(pair, result, stored)):
+        if is_first_format and (was_misread(pair, result) or _was_missed(pair, result, stored)):
             own = {"source": source, "place": place, "image": storable(pair.image)}
             result = dict.fromkeys(SCHEMA.names) | own | {"text": pair.text}
         elif cause := change(pair, result):
